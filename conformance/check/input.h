@@ -18,7 +18,6 @@ struct case_input {
 	bool renewable;			      /* the target is ours, and can be started afresh */
 	bool in_process; /* it is in the worker, and so the cause of any crash */
 	bool blind;	 /* edges are counted, and steer nothing */
-	bool synced;	 /* a request can crash the machine */
 	/* Whether to pass over a finding of that case. May be NULL. */
 	bool (*is_known)(const void *context, const char *id, const struct finding *finding);
 	const void *context;

@@ -168,8 +168,7 @@ static void set_defaults(struct arguments *a)
 	if (!input->max_seconds)
 		input->max_seconds = input->max_sequences ? MAX_SECONDS : DEFAULT_SECONDS;
 	input->name = a->file;
-	input->synced = !options->lab && !options->agent;
-	input->renewable = !input->synced;
+	input->renewable = options->lab || options->agent;
 	input->in_process = in_process;
 	if (input->renewable)
 		input->phase_length =

@@ -52,7 +52,7 @@ int run_write(struct run *run, json_t *record, struct problem *problem)
 static void keep(struct run *run, json_t *record, json_t *rerun)
 {
 	json_object_set_new(record, "rerun", rerun);
-	run_write(run, json_incref(record), &run->supervisor.stop);
+	run_write(run, json_incref(record), &run->unwritten);
 	run_show(run, "");
 	run->failed += verdict_of(record) >= VERDICT_FAIL && !record_is_waived(record);
 	if (!run_tells_by_cause(run) || run->request->verbose ||
@@ -93,9 +93,14 @@ void run_keep_subcase(struct run *run, json_t *record)
 		     : json_string(run->request->selection.jobs[run->at].rerun));
 }
 
+const char *run_stoppage(const struct run *run)
+{
+	return *run->unwritten.text ? run->unwritten.text : run->supervisor.stop.text;
+}
+
 static bool can_go_on(const struct run *run)
 {
-	return !*run->supervisor.stop.text && !interrupted();
+	return !*run_stoppage(run) && !interrupted();
 }
 
 static void run_job(struct run *run, struct job job)

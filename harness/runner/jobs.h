@@ -16,8 +16,12 @@ struct run {
 	size_t at;		/* the job in hand */
 	size_t resumed, failed; /* of the jobs before it: done by an earlier run; with no waiver */
 	uint64_t began_us;
-	bool live; /* progress shows on a terminal */
+	struct problem unwritten; /* what we failed to save. No fresh target mends that */
+	bool live;		  /* progress shows on a terminal */
 };
+
+/* Why the run cannot go on, or "". */
+const char *run_stoppage(const struct run *run);
 
 /* Those that have no record yet, until the run is stopped. */
 void run_each_job(struct run *run);

@@ -35,18 +35,17 @@ json_t *case_order_to_json(const struct case_order *order)
 {
 	const struct case_input *in = &order->input;
 
-	return json_pack("{ss so so so sI sI sI sI sI sI sb sO* sO* ss* ss* ss* sI sb sb}", "id",
-			 order->id, "name", text_json(in->name ? in->name : ""), "text",
-			 text_json(in->text ? in->text : ""), "folder", text_json(in->folder),
-			 "seed", (json_int_t)in->seed, "seconds", (json_int_t)in->max_seconds,
-			 "sequences", (json_int_t)in->max_sequences, "findings",
-			 (json_int_t)in->max_findings, "silence_cost", (json_int_t)in->silence_cost,
-			 "stimulus_cost", (json_int_t)in->stimulus_cost, "synced", in->synced,
-			 "waivers", json_object_get(in->context, "waivers"), "target",
-			 json_object_get(in->context, "target"), "corpus", in->corpus, "memory",
-			 in->memory, "reports", in->reports, "phase_length",
-			 (json_int_t)in->phase_length, "renewable", in->renewable, "blind",
-			 in->blind);
+	return json_pack(
+		"{ss so so so sI sI sI sI sI sI sO* sO* ss* ss* ss* sI sb sb}", "id", order->id,
+		"name", text_json(in->name ? in->name : ""), "text",
+		text_json(in->text ? in->text : ""), "folder", text_json(in->folder), "seed",
+		(json_int_t)in->seed, "seconds", (json_int_t)in->max_seconds, "sequences",
+		(json_int_t)in->max_sequences, "findings", (json_int_t)in->max_findings,
+		"silence_cost", (json_int_t)in->silence_cost, "stimulus_cost",
+		(json_int_t)in->stimulus_cost, "waivers", json_object_get(in->context, "waivers"),
+		"target", json_object_get(in->context, "target"), "corpus", in->corpus, "memory",
+		in->memory, "reports", in->reports, "phase_length", (json_int_t)in->phase_length,
+		"renewable", in->renewable, "blind", in->blind);
 }
 
 bool finding_is_waived(const void *head, const char *id, const struct finding *finding)
@@ -79,7 +78,6 @@ struct case_order case_order_from_json(const json_t *json)
 		.phase_length = (uint64_t)number_at(json, "phase_length"),
 		.renewable = true_at(json, "renewable"),
 		.blind = true_at(json, "blind"),
-		.synced = true_at(json, "synced"),
 		.is_known = json_object_get(json, "waivers") ? finding_is_waived : NULL,
 		.context = json,
 	};

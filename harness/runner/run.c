@@ -34,7 +34,7 @@ static enum exit_status conclude(struct run *run)
 	if (!run->results.end) {
 		json_t *end = end_record(run->output.path, run->unfinished);
 
-		results_end(&run->results, end, run->supervisor.stop.text);
+		results_end(&run->results, end, run_stoppage(run));
 		err = journal_append(&run->output.journal, end, &problem);
 		json_decref(end);
 	}

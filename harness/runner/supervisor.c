@@ -80,10 +80,18 @@ static void send_open(struct supervisor *s)
 	free(directory);
 }
 
+static void forget_ledger(const struct supervisor *s)
+{
+	char path[PATH_MAX + sizeof(LEDGER_NAME)];
+
+	snprintf(path, sizeof(path), "%s/" LEDGER_NAME, s->lab->output);
+	unlink(path);
+}
+
 /* Leaves a finding in `crash` if the worker was inside a handler's call. */
 static void lose_worker(struct supervisor *s, int err)
 {
-	char path[PATH_MAX + sizeof(LEDGER_NAME)], what[128] = "the handler hung";
+	char path[PATH_MAX + sizeof(IN_FLIGHT_NAME)], what[128] = "the handler hung";
 	struct problem ignored;
 	size_t size;
 	char *text;
@@ -99,8 +107,7 @@ static void lose_worker(struct supervisor *s, int err)
 	s->crash = in_flight_finding(text, size, what);
 	free(text);
 	/* Its groups went with it, and leaving them again might only crash the next one. */
-	snprintf(path, sizeof(path), "%s/" LEDGER_NAME, s->lab->output);
-	unlink(path);
+	forget_ledger(s);
 }
 
 static int explain_failed_start(struct supervisor *s, int err, unsigned seconds,
@@ -321,6 +328,7 @@ json_t *supervisor_run(struct supervisor *s, const struct job *job, struct job_o
 	*outcome = (struct job_outcome){ 0 };
 	if (supervisor_prepare(s))
 		return NULL;
+	s->renewed = false;
 	record = case_record_new(job->id, job->def->summary);
 	began = clock_us();
 	if (s->ready) {
@@ -350,12 +358,12 @@ json_t *supervisor_run(struct supervisor *s, const struct job *job, struct job_o
 
 int supervisor_renew(struct supervisor *s)
 {
-	char path[PATH_MAX + sizeof(LEDGER_NAME)];
-
+	if (s->renewed && !*s->stop.text)
+		return 0;
 	if (s->ready)
 		drop_worker(s, 0);
-	snprintf(path, sizeof(path), "%s/" LEDGER_NAME, s->lab->output);
-	unlink(path);
+	forget_ledger(s);
+	s->renewed = true;
 	s->lost_in_a_row = 0;
 	*s->stop.text = '\0';
 	return lab_renew(s->lab, &s->stop);

@@ -16,12 +16,13 @@ struct supervisor {
 	void (*on_subcase)(void *context, json_t *record);
 
 	json_t *identity;    /* of the target, as the first worker saw it */
-	struct problem stop; /* not empty once the run cannot go on */
+	struct problem stop; /* not empty once the target can take no more */
 	struct locks locks;
 	struct process worker;
 	struct channel channel;
 	struct finding *crash; /* against a handler, for the next case's record */
 	bool ready, started;
+	bool renewed; /* and no job has run since */
 	unsigned lost_in_a_row;
 };
 

@@ -13,7 +13,9 @@ test_the_walk_through_ends_in_a_qualified_adapter() {
 		sed -n '/^## 2\./,$p' "$page" | sed -n '/^```sh/,/^```$/{/^```/!s/$/; echo $? >>statuses/p}'
 	} >commands.sh
 	exits 0 "$IBCONFORM" lab qib -- bash commands.sh </dev/null
-	same '0 1 1 0 0 0 0' "$(xargs <statuses)"
+	# The finding that is repeated has a stock waiver, which a run with no profile heeds.
+	same '0 1 0 0 0 0 0' "$(xargs <statuses)"
+	has stdout 'tries: 5 fail'
 	no_line stdout '^Missing'
 	same 'not qualified []' "$(field adapter end '.qualification | "\(.answer) \(.missing + .doubts)"')"
 	has stdout 'not tested   pma/counters/values: needs --stimulus'

@@ -325,7 +325,7 @@ static struct search *begin(struct check *c, const struct fuzzer *fuzzer)
 	for (enum phase phase = 0; phase < (fuzzer->verbatim_form ? PHASE_COUNT : 1); phase++)
 		if (corpus_open(&s->corpora[phase], input->corpus, fuzzer, phase))
 			broken(c, "cannot make %s: %m", s->corpora[phase].path);
-	if (in_flight_open(input->folder, input->synced ? IN_FLIGHT_SYNCED : IN_FLIGHT_SEARCH))
+	if (in_flight_open(input->folder, input->renewable ? IN_FLIGHT_SEARCH : IN_FLIGHT_SYNCED))
 		broken(c, "cannot make %s/" IN_FLIGHT_NAME ": %m", input->folder);
 	return s;
 }

@@ -211,7 +211,7 @@ static json_t *search_in_worker(struct rounds *r)
 	record = supervisor_run(&r->run->supervisor, &r->job, r->outcome);
 	now = memory_open(r->job.input.memory, false);
 	if (!now || r->memory->failed)
-		problem_set(&r->run->supervisor.stop, 0, "cannot write %s", r->job.input.memory);
+		problem_set(&r->run->unwritten, 0, "cannot write %s", r->job.input.memory);
 	if (now) {
 		memory_close(r->memory);
 		r->memory = now;
@@ -249,7 +249,7 @@ static bool run_round(struct rounds *r)
 	if (harm)
 		report_harm(r, harm);
 	finding_drop(harm);
-	if (*s->stop.text || interrupted() ||
+	if (*run_stoppage(r->run) || interrupted() ||
 	    !(down ? renewable && harm : t->ending > ENDED_FOR_GOOD))
 		return false;
 	/* The worker minds the limits. If they have been reached, the next round only concludes. */
