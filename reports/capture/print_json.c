@@ -116,11 +116,31 @@ static inline char *write_name(char *at, const struct ibc_field *field)
 	return at + key->len;
 }
 
+/* A capture has few addresses, and two in each packet. */
+static char *write_gid(char *at, const uint8_t *bytes)
+{
+	static struct address {
+		struct ibc_gid gid;
+		size_t len;
+		char text[48];
+	} addresses[256];
+	struct address *known = &addresses[bytes[sizeof(known->gid) - 1]];
+
+	if (!known->len || memcmp(&known->gid, bytes, sizeof(known->gid)) != 0) {
+		memcpy(&known->gid, bytes, sizeof(known->gid));
+		known->len = ibc_format_gid(&known->gid, known->text, sizeof(known->text));
+	}
+	memcpy(at, known->text, sizeof(known->text));
+	return at + known->len;
+}
+
 static char *write_quoted(char *at, const struct ibc_field *field, const uint8_t *bytes, size_t len)
 {
 	*at++ = '"';
 	if (field->kind == IBC_KIND_COUNTER) {
 		at = write_digits(at, ibc_get(field, bytes, len));
+	} else if (field->kind == IBC_KIND_GID) {
+		at = write_gid(at, bytes + field->offset / 8);
 	} else {
 		struct ibc_value value = ibc_get_value(field, bytes, len);
 

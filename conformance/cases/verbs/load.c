@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <sys/param.h>
+#include <sys/sysinfo.h>
 
 #define LAPS 12
 #define MANY_PAIRS 128
@@ -110,11 +111,13 @@ static void shared_qp(struct check *c)
 static void soak(struct check *c)
 {
 	uint64_t seconds = check_input(c) ? check_input(c)->max_seconds : 0, rate;
+	/* More threads than processors would spend the time on taking turns. */
+	unsigned processors = (unsigned)get_nprocs();
 
 	for (unsigned i = 0; i < 2 * COUNT(moving); i++)
 		load_add(c,
-			 (struct flow){ moving[i / 2], .threads = THREAD(i), .least = 12,
-					.slots = 6, .longest = 65536 },
+			 (struct flow){ moving[i / 2], .threads = THREAD(i % processors),
+					.least = 12, .slots = 6, .longest = 65536 },
 			 i % 2);
 	if (!seconds) {
 		burst(c);
