@@ -18,6 +18,7 @@ struct case_def {
 	long param;	     /* for cases that share a function: see check_case() */
 	const void *data;
 	bool wire;   /* without --wire it is skipped, whatever the level */
+	bool cm;     /* but for a target whose cm_by_mad is set */
 	bool hidden; /* runs only when a command names it, with check_input(); no pattern picks it
 		      */
 };

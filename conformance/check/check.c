@@ -460,7 +460,7 @@ static void forget_attempt(struct check *c)
 static void run_and_unwind(struct check *c)
 {
 	if (!setjmp(c->end)) {
-		if (c->def->wire && !c->target->wire)
+		if (c->def->wire && !c->target->wire && !(c->def->cm && c->target->cm_by_mad))
 			skip_at(c, c->target->no_wire);
 		if (!allows(c->target->allow, c->def->allow))
 			skip_at(c, allow_obstacle(c->def->allow));

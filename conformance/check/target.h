@@ -37,6 +37,7 @@ struct target {
 	struct mad_port *mad_peer; /* a second port on the same subnet, or NULL */
 	struct verbs_port *verbs;  /* NULL if there is none, and no_verbs says why */
 	struct wire_port *wire;	   /* NULL if there is none, and no_wire says why */
+	bool cm_by_mad;		   /* mad_peer can be the other CM */
 	struct obstacle no_mad, no_verbs, no_wire;
 	struct problem mad_problem, verbs_problem; /* room for their texts */
 	const char *lost; /* why the peer's host is out of reach, or ""; NULL with no such host */

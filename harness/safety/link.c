@@ -405,7 +405,12 @@ void link_pause(struct link *link, unsigned ms)
 
 bool link_receive(struct link *link, struct mad_incoming *in, unsigned ms)
 {
-	wait_for(link, ms, true);
+	struct mad_arrival ignored;
+
+	if (ms)
+		wait_for(link, ms, true);
+	else
+		receive(link, link_now(link), &ignored);
 	if (!link->unread)
 		return false;
 	*in = link->inbox[0];

@@ -45,9 +45,9 @@ static int open_peer(struct opening *o)
 	/* Without MADs on either port, it is still a peer for verbs. */
 	if (!o->transport || o->peer.ethernet || o->local.ethernet)
 		return 0;
-	return options->peer_host
-		       ? peer_mad_open(o->link, &o->peer_transport, o->problem)
-		       : umad_transport_open(&o->peer, 0, false, &o->peer_transport, o->problem);
+	return options->peer_host ? peer_mad_open(o->link, &o->peer_transport, o->problem)
+				  : umad_transport_open(&o->peer, 0, options->lab,
+							&o->peer_transport, o->problem);
 }
 
 static int find_peer(struct opening *o, bool even_if_down)

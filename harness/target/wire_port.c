@@ -78,6 +78,9 @@ int wire_port_open(struct target *target, const struct target_options *options, 
 		target->verbs && target->verbs->local.port.link_layer == IBV_LINK_LAYER_ETHERNET;
 	struct problem why;
 
+	/* The peer's own kernel has to be put out of the way. */
+	target->cm_by_mad = target->verbs && !roce && target->verbs->has_peer && target->mad_peer &&
+			    target->allow == ALLOW_LAB;
 	if (!options->wire) {
 		target->no_wire = roce ? OBSTACLE(NEEDS_OPTION, "needs --wire IFACE, a second "
 								"Ethernet port on the same link")

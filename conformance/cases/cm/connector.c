@@ -111,7 +111,7 @@ static void stale(struct check *c)
 	EXPECT(cm, RULE_CM_STALE, DREQ);
 }
 
-#define CONNECTOR(id, ...) WIRE_CASE("cm/connector/" id, __VA_ARGS__)
+#define CONNECTOR(id, ...) CM_CASE("cm/connector/" id, __VA_ARGS__)
 
 CONNECTOR("connect", "REQ, REP and RTU connect a QP with the REP's values", connects)
 CONNECTOR("reject", "rdma_reject answers a REP with a REJ and its private data", rejects)

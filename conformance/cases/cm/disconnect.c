@@ -81,7 +81,7 @@ CASES
 		snprintf(id, sizeof(id), "cm/%s/disconnect/%s",
 			 def.param ? "listener" : "connector", def.id);
 		def.id = id;
-		def.wire = true;
+		def.wire = def.cm = true;
 		case_add(&def);
 	}
 }

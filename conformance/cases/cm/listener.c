@@ -76,8 +76,11 @@ static const struct bad_req {
 static void refuses(struct check *c)
 {
 	const struct bad_req *bad = check_case(c)->data;
-	struct cm *cm = cm_listening(c);
+	struct cm *cm;
 
+	if (bad->rule == RULE_CM_IP_HEADER && check_target(c)->cm_by_mad)
+		skip(c, OBSTACLE_NOT_APPLICABLE, "a connection between GIDs has no RDMA IP header");
+	cm = cm_listening(c);
 	cm_send(cm_with(DRAFT(cm, REQ), bad->field, bad->value));
 	cm_expect_no_event(cm, RULE_CM_REJECTS);
 	if (cm_expect_within(cm, bad->rule, IBC_LAYOUT(REJ), AT_ONCE_US))
@@ -234,7 +237,7 @@ static void drep_never_comes(struct check *c)
 	EXPECT_EVENT(cm, RULE_CM_DISCONNECTS, TIMEWAIT_EXIT);
 }
 
-#define LISTENER(id, ...) WIRE_CASE("cm/listener/" id, __VA_ARGS__)
+#define LISTENER(id, ...) CM_CASE("cm/listener/" id, __VA_ARGS__)
 
 LISTENER("accept", "REQ, REP and RTU connect a QP with the REQ's values", accepts)
 LISTENER("accept-extremes", "So they do with values at the ends of their ranges", extremes)
@@ -268,6 +271,6 @@ CASES
 		snprintf(summary, sizeof(summary), "A REQ with an unknown %s gets a REJ",
 			 bad->field->name);
 		case_add(&(struct case_def){ id, summary, refuses, HOSTILE, .data = bad,
-					     .wire = true });
+					     .wire = true, .cm = true });
 	}
 }

@@ -75,7 +75,7 @@ static void sidr_rep(struct check *c)
 }
 
 #define RESERVED(id, name, run) \
-	WIRE_CASE("cm/reserved/" id, "Reserved bits of " name " are ignored", run, HOSTILE)
+	CM_CASE("cm/reserved/" id, "Reserved bits of " name " are ignored", run, HOSTILE)
 
 RESERVED("req", "a REQ and its RDMA IP header", req)
 RESERVED("mra", "an MRA", mra)

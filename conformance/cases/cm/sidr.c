@@ -69,12 +69,11 @@ static void refused(struct check *c)
 	cm_expect_event(cm, RULE_CM_SIDR, RDMA_CM_EVENT_UNREACHABLE, SIDR_REJECTED);
 }
 
-WIRE_CASE("cm/sidr/accept", "A SIDR_REQ gets the listener's QP, Q_Key and private data", answers)
-WIRE_CASE("cm/sidr/reject", "rdma_reject sends a SIDR_REP that says so", answers,
-	  .param = SIDR_REJECTED)
-WIRE_CASE("cm/sidr/no-service", "A SIDR_REQ for a port with no listener is unsupported",
-	  no_listener)
-WIRE_CASE("cm/sidr/repeated", "A SIDR_REQ that comes again before the answer is one request",
-	  repeated)
-WIRE_CASE("cm/sidr/resolve", "Only its own SIDR_REP gives the application our QP, once", resolves)
-WIRE_CASE("cm/sidr/refused", "The application is given a SIDR_REP's status", refused)
+CM_CASE("cm/sidr/accept", "A SIDR_REQ gets the listener's QP, Q_Key and private data", answers)
+CM_CASE("cm/sidr/reject", "rdma_reject sends a SIDR_REP that says so", answers,
+	.param = SIDR_REJECTED)
+CM_CASE("cm/sidr/no-service", "A SIDR_REQ for a port with no listener is unsupported", no_listener)
+CM_CASE("cm/sidr/repeated", "A SIDR_REQ that comes again before the answer is one request",
+	repeated)
+CM_CASE("cm/sidr/resolve", "Only its own SIDR_REP gives the application our QP, once", resolves)
+CM_CASE("cm/sidr/refused", "The application is given a SIDR_REP's status", refused)

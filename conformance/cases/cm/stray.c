@@ -34,7 +34,7 @@ static void other_connection(struct check *c)
 	EXPECT_EVENT(cm, RULE_CM_MISMATCH, ESTABLISHED);
 }
 
-WIRE_CASE("cm/stray/dreq", "A DREQ for a connection that is gone gets a DREP", unknown_dreq)
-WIRE_CASE("cm/stray/rep", "A REP that no REQ asked for gets a REJ", unknown_rep)
-WIRE_CASE("cm/stray/other-id", "An RTU or a REJ for another ID leaves a connection as it is",
-	  other_connection)
+CM_CASE("cm/stray/dreq", "A DREQ for a connection that is gone gets a DREP", unknown_dreq)
+CM_CASE("cm/stray/rep", "A REP that no REQ asked for gets a REJ", unknown_rep)
+CM_CASE("cm/stray/other-id", "An RTU or a REJ for another ID leaves a connection as it is",
+	other_connection)

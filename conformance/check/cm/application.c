@@ -6,6 +6,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <infiniband/ib.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/random.h>
@@ -22,14 +23,24 @@ union address {
 	struct sockaddr any;
 	struct sockaddr_in v4;
 	struct sockaddr_in6 v6;
+	struct sockaddr_ib ib;
 };
 
-static union address address_of(const struct cm *cm, const struct ibc_gid *gid, uint16_t port)
+static union address address_of(const struct cm *cm, const struct rdma_cm_id *id,
+				const struct ibc_gid *gid, uint16_t port)
 {
 	union address a = { .v6 = { AF_INET6, htons(port),
 				    .sin6_scope_id = cm->w->qp->end->gid.ndev_ifindex } };
 	struct in6_addr ip;
 
+	if (cm->port) {
+		a.ib = (struct sockaddr_ib){ AF_IB, htons(cm->w->p_key),
+					     .sib_sid = htobe64(cm_service_id(id, port)),
+					     .sib_sid_mask = port ? UINT64_MAX
+								  : htobe64(RDMA_IB_IP_PS_MASK) };
+		memcpy(&a.ib.sib_addr, gid, sizeof(*gid));
+		return a;
+	}
 	memcpy(&ip, gid, sizeof(ip));
 	a.v6.sin6_addr = ip;
 	if (cm->w->link->ipv4)
@@ -65,12 +76,13 @@ void cm_adopt(struct cm *cm, struct rdma_cm_id *id)
 
 static struct rdma_cm_id *bound_id(struct cm *cm, bool datagram)
 {
-	union address device = address_of(cm, &cm->w->link->device, 0);
+	union address device;
 	struct rdma_cm_id *id;
 
 	if (rdma_create_id(cm->channel, &id, NULL, datagram ? RDMA_PS_UDP : RDMA_PS_TCP))
 		broken(cm->c, "cannot make an RDMA CM id: %m");
 	keep(cm, id);
+	device = address_of(cm, id, &cm->w->link->device, 0);
 	if (rdma_bind_addr(id, &device.any))
 		skip(cm->c, OBSTACLE_BLOCKED, "the RDMA CM cannot bind to the port's address: %m");
 	return id;
@@ -149,8 +161,7 @@ struct cm *cm_of(struct check *c)
 	if (cm->c)
 		return cm;
 	cm->c = c;
-	cm->gsi = wire_gsi(c);
-	cm->w = wire_open(c, QP_RC, NULL);
+	cm_carrier_open(cm);
 	transcript_by_hand(c);
 	cm->channel = rdma_create_event_channel();
 	if (!cm->channel)
@@ -174,9 +185,9 @@ static void resolve(struct cm *cm, int err, enum rdma_cm_event_type type)
 	const struct rdma_cm_event *event = err ? NULL : cm_await_event(cm, RULE_WIRE_ALIVE, false);
 
 	if (!event || event->event != type)
-		inconclusive_for(
-			cm->c, OBSTACLE_BLOCKED, "the RDMA CM finds no route to the wire peer: %s",
-			event ? cm_event_name(event->event) : strerror(err ? errno : ETIMEDOUT));
+		inconclusive_for(cm->c, OBSTACLE_BLOCKED, "the RDMA CM finds no route to us: %s",
+				 event ? cm_event_name(event->event)
+				       : strerror(err ? errno : ETIMEDOUT));
 }
 
 /* With as much private data as that message takes. */
@@ -185,7 +196,7 @@ static struct rdma_conn_param *parameters(struct cm *cm, const struct ibc_layout
 	uint8_t *data = check_alloc(cm->c, IBC_MAD_SIZE);
 	const struct rdma_conn_param param = {
 		data,
-		(uint8_t)(IBC_MAD_SIZE - cm_private_offset(layout)),
+		(uint8_t)(IBC_MAD_SIZE - cm_private_offset(cm, layout)),
 		APP_RESOURCES,
 		APP_DEPTH,
 		.retry_count = APP_RETRIES,
@@ -193,7 +204,7 @@ static struct rdma_conn_param *parameters(struct cm *cm, const struct ibc_layout
 		.qp_num = cm->w->qp->facts.qp_num,
 	};
 
-	cm_private_fill(layout, data);
+	cm_private_fill(cm, layout, data);
 	cm->app_sends = layout;
 	cm->called_us = clock_us();
 	return arena_copy(check_arena(cm->c), &param, sizeof(param));
@@ -201,15 +212,23 @@ static struct rdma_conn_param *parameters(struct cm *cm, const struct ibc_layout
 
 static int connect_to_us(struct cm *cm, bool datagram)
 {
-	union address ours = address_of(cm, &cm->w->link->ours, OUR_PORT);
+	union address ours;
 
-	need_roce_v2(cm);
+	if (!cm->port)
+		need_roce_v2(cm);
 	cm->id = bound_id(cm, datagram);
+	ours = address_of(cm, cm->id, &cm->w->link->ours, OUR_PORT);
 	resolve(cm, rdma_resolve_addr(cm->id, NULL, &ours.any, RESOLVE_MS),
 		RDMA_CM_EVENT_ADDR_RESOLVED);
 	resolve(cm, rdma_resolve_route(cm->id, RESOLVE_MS), RDMA_CM_EVENT_ROUTE_RESOLVED);
 	return rdma_connect(cm->id,
 			    parameters(cm, datagram ? IBC_LAYOUT(SIDR_REQ) : IBC_LAYOUT(REQ)));
+}
+
+static bool leads_to_us(const struct cm *cm, const struct ibv_ah_attr *path)
+{
+	return cm->port ? path->dlid == cm->w->peer->end->port.lid
+			: !memcmp(&path->grh.dgid, &cm->w->link->ours, sizeof(struct ibc_gid));
 }
 
 static void judge_attributes(struct cm *cm, const struct ibv_qp_attr *attr)
@@ -225,7 +244,6 @@ static void judge_attributes(struct cm *cm, const struct ibv_qp_attr *attr)
 		{ "max_dest_rd_atomic", "InitiatorDepth", false },
 		{ "path_mtu", "PathPacketPayloadMTU", true },
 		{ "retry_cnt", "RetryCount", true },
-		{ "ah_attr.grh.flow_label", "PrimaryFlowLabel", true },
 	};
 
 	for (size_t i = 0; i < COUNT(sources); i++)
@@ -234,14 +252,17 @@ static void judge_attributes(struct cm *cm, const struct ibv_qp_attr *attr)
 				 ? cm_get(cm->req, IBC_LAYOUT(REQ), sources[i].field)
 				 : cm_get(cm->offer.mad, cm->offer.layout, sources[i].field),
 			 qp_field_get(qp_field_named(sources[i].attribute), attr));
+	/* Within an InfiniBand subnet there is no GRH to have one. */
+	if (!cm->port)
+		cm_equal(cm, RULE_CM_QP_ATTRIBUTES, "ah_attr.grh.flow_label",
+			 cm_get(cm->req, IBC_LAYOUT(REQ), "PrimaryFlowLabel"),
+			 attr->ah_attr.grh.flow_label);
 	if (!cm->listener)
 		cm_equal(cm, RULE_CM_QP_ATTRIBUTES, "rq_psn",
 			 cm_get(cm->req, IBC_LAYOUT(REQ), "StartingPSN"), attr->rq_psn);
 	/* Its packets would go to a stranger. */
-	if (!cm_outcome(cm, RULE_CM_QP_ATTRIBUTES, "dgid", "ours",
-			memcmp(&attr->ah_attr.grh.dgid, &cm->w->link->ours, sizeof(struct ibc_gid))
-				? "another"
-				: "ours"))
+	if (!cm_outcome(cm, RULE_CM_QP_ATTRIBUTES, cm->port ? "dlid" : "dgid", "ours",
+			leads_to_us(cm, &attr->ah_attr) ? "ours" : "another"))
 		give_up(cm->c);
 }
 
@@ -308,7 +329,7 @@ static int act(struct cm *cm, enum cm_call call)
 		take_ids(cm);
 		return 0;
 	case CM_TRAFFIC:
-		wire_expect_works(cm->w, RULE_WIRE_EXECUTES, IBV_WR_SEND, MESSAGE_BYTES);
+		cm_expect_traffic(cm);
 		return 0;
 	case CM_BARRIER:
 	case CM_DRAIN:

@@ -1,7 +1,8 @@
 /*
  * The device's connection manager, between an application that we play through librdmacm and a CM
- * that we play on the wire. Each function here is a line of a wire script, and writes that line
- * down. So a case that judges through them alone gets an exact script for each finding.
+ * that we play on the wire or from the peer's MAD port. Each function here is a line of a wire
+ * script, and writes that line down. So a case that judges through them alone gets an exact script
+ * for each finding.
  */
 #ifndef CONFORMANCE_CHECK_CM_CM_H
 #define CONFORMANCE_CHECK_CM_CM_H
@@ -60,7 +61,9 @@ extern const char *const cm_call_names[CM_CALLS];
 
 struct cm;
 
-/* The case's one. It is skipped without --wire or the RDMA CM. */
+#define CM_CASE(...) WIRE_CASE(__VA_ARGS__, .cm = true)
+
+/* The case's one. It is skipped with no way to be the other CM, or without the RDMA CM. */
 struct cm *cm_of(struct check *c);
 /* The connection's QP. */
 struct wire *cm_wire(struct cm *cm);

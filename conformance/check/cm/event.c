@@ -54,7 +54,7 @@ static void expect_given(struct cm *cm, const char *member, const char *field, u
 static void expect_private_data(struct cm *cm, const struct cm_message *m,
 				const struct rdma_conn_param *param)
 {
-	size_t at = cm_private_offset(m->layout);
+	size_t at = cm_private_offset(cm, m->layout);
 
 	if (cm_equal(cm, RULE_CM_PARAMETERS, "private_data_len", IBC_MAD_SIZE - at,
 		     param->private_data_len))

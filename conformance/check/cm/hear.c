@@ -41,7 +41,7 @@ static const struct ibc_layout *layout_of(const struct packet *p)
 
 void cm_listen_to_wire(struct cm *cm)
 {
-	for (const struct packet *p; (p = wire_poll(cm->gsi));) {
+	for (const struct packet *p; (p = cm_poll(cm));) {
 		if (!cm_equal(cm, RULE_CM_IDENTIFIES, "length", IBC_MAD_SIZE, p->is.mad_len) ||
 		    !cm_equal(cm, RULE_CM_IDENTIFIES, "MgmtClass", IBC_CLASS_CM,
 			      IBC_MAD_GET(MADHeader, MgmtClass, p->is.mad, IBC_MAD_SIZE)))
@@ -150,8 +150,12 @@ static void judge_ids(struct cm *cm, uint16_t attribute)
 		cm->their_dreq_tid = tid;
 		expect_named(cm, RULE_CM_IDENTIFIES, "RemoteQPN_EECN", cm->w->peer->facts.qp_num);
 	} else {
+		/* The kernel fills in the upper half of what a MAD port sends. */
+		uint64_t kernels = cm->port ? ~(uint64_t)UINT32_MAX : 0;
+
 		expect_named(cm, RULE_CM_IDENTIFIES, "TransactionID",
-			     cm->tid + (attribute == IBC_ATTR(DREP)));
+			     ((cm->tid + (attribute == IBC_ATTR(DREP))) & ~kernels) |
+				     (tid & kernels));
 	}
 	if (attribute == IBC_ATTR(SIDR_REP))
 		expect_named(cm, RULE_CM_IDENTIFIES, "RequestID", ids.ours);
@@ -165,10 +169,10 @@ static void judge_ids(struct cm *cm, uint16_t attribute)
 
 static void judge_private_data(struct cm *cm, const struct ibc_layout *layout)
 {
-	size_t at = cm_private_offset(layout);
+	size_t at = cm_private_offset(cm, layout);
 	uint8_t data[IBC_MAD_SIZE];
 
-	cm_private_fill(layout, data);
+	cm_private_fill(cm, layout, data);
 	expect_bytes(cm, RULE_CM_PARAMETERS, "PrivateData", data, at, IBC_MAD_SIZE - at);
 }
 
@@ -179,8 +183,9 @@ static void judge_request(struct cm *cm, const struct ibc_layout *layout)
 
 	expect_named(cm, RULE_CM_IP_HEADER, "ServiceID", cm_service_id(cm->id, OUR_PORT));
 	ibc_RDMAIPHeader_encode(&header, bytes, sizeof(bytes), NULL);
-	expect_bytes(cm, RULE_CM_IP_HEADER, "RDMAIPHeader", bytes,
-		     (size_t)cm_offset(layout, IBC_LAYOUT(RDMAIPHeader)), sizeof(bytes));
+	if (!cm->port)
+		expect_bytes(cm, RULE_CM_IP_HEADER, "RDMAIPHeader", bytes,
+			     (size_t)cm_offset(layout, IBC_LAYOUT(RDMAIPHeader)), sizeof(bytes));
 	if (layout != IBC_LAYOUT(REQ))
 		return;
 	memcpy(cm->req, cm->last->is.mad, IBC_MAD_SIZE);
@@ -329,5 +334,5 @@ void cm_in_time(struct cm *cm, uint64_t us)
 {
 	transcript_add(cm->c, "in-time %" PRIu64, us);
 	cm_barrier(cm);
-	wire_in_time(cm->gsi, cm->called_us, us);
+	wire_in_time(cm->w, cm->called_us, us);
 }

@@ -1,5 +1,6 @@
 /* The messages that we send. */
 #include "conformance/check/cm/state.h"
+#include "conformance/check/mad/port.h"
 
 #include <endian.h>
 #include <ibcodec/raw.h>
@@ -30,21 +31,33 @@ uint64_t cm_get(const uint8_t *mad, const struct ibc_layout *layout, const char 
 	return ibc_mad_get(ibc_field_by_name(layout, name), mad, IBC_MAD_SIZE);
 }
 
-size_t cm_private_offset(const struct ibc_layout *layout)
+static size_t private_data_at(const struct ibc_layout *layout)
 {
-	return IBC_MAD_HEADER_SIZE + ibc_field_by_name(layout, "PrivateData")->offset / 8U +
+	return IBC_MAD_HEADER_SIZE + ibc_field_by_name(layout, "PrivateData")->offset / 8U;
+}
+
+static size_t past_ip_header(const struct ibc_layout *layout)
+{
+	return private_data_at(layout) +
 	       (cm_offset(layout, IBC_LAYOUT(RDMAIPHeader)) < 0 ? 0 : IBC_SIZE(RDMAIPHeader));
 }
 
-void cm_private_fill(const struct ibc_layout *layout, uint8_t *data)
+/* On InfiniBand the addresses are GIDs, and there is no RDMA IP header. */
+size_t cm_private_offset(const struct cm *cm, const struct ibc_layout *layout)
 {
-	for (size_t at = cm_private_offset(layout); at < IBC_MAD_SIZE; at++)
-		*data++ = (uint8_t)at;
+	return cm->port ? private_data_at(layout) : past_ip_header(layout);
+}
+
+/* Zeros in that header's place are how Linux knows that there is none. */
+void cm_private_fill(const struct cm *cm, const struct ibc_layout *layout, uint8_t *data)
+{
+	for (size_t at = cm_private_offset(cm, layout); at < IBC_MAD_SIZE; at++)
+		*data++ = at < past_ip_header(layout) ? 0 : (uint8_t)at;
 }
 
 struct ibc_RDMAIPHeader cm_ip_header(const struct cm *cm, bool from_device)
 {
-	const struct wire_link *link = cm->gsi->link;
+	const struct wire_link *link = cm->w->link;
 	struct ibc_RDMAIPHeader header = {
 		.IPVersion = link->ipv4 ? 4 : 6,
 		.SourcePort = from_device ? be16toh(rdma_get_src_port(cm->id)) : OUR_PORT,
@@ -92,12 +105,13 @@ static struct ibc_REQ req_of(const struct cm *cm)
 		.MaxCMRetries = 15,
 		.PartitionKey = cm->w->p_key,
 		.PathPacketPayloadMTU = IBV_MTU_512,
-		.PrimaryLocalPortLID = LID_PERMISSIVE,
-		.PrimaryRemotePortLID = LID_PERMISSIVE,
+		.PrimaryLocalPortLID = cm->port ? cm->port->facts.lid : LID_PERMISSIVE,
+		.PrimaryRemotePortLID = cm->port ? cm->w->qp->end->port.lid : LID_PERMISSIVE,
 		.PrimaryLocalPortGID = cm->w->link->ours,
 		.PrimaryRemotePortGID = cm->w->link->device,
-		.PrimaryFlowLabel = 0x5c3a9,
-		.PrimaryHopLimit = 64,
+		.PrimaryFlowLabel = cm->port ? 0 : 0x5c3a9,
+		.PrimaryHopLimit = cm->port ? 0 : 64,
+		.PrimarySubnetLocal = cm->port != NULL,
 		.PrimaryLocalACKTimeout = ACK_TIMEOUT,
 	};
 }
@@ -148,8 +162,8 @@ struct cm_message *cm_draft(struct cm *cm, const struct ibc_layout *layout)
 	*m = (struct cm_message){ cm, layout, .terms = "" };
 	ibc_request(m->mad, tid, IBC_CLASS_CM, IBC_METHOD_SEND, attribute);
 	ibc_raw_encode(layout, &body, m->mad + IBC_MAD_HEADER_SIZE, layout->size);
-	cm_private_fill(layout, m->mad + cm_private_offset(layout));
-	if (header_at > 0)
+	cm_private_fill(cm, layout, m->mad + cm_private_offset(cm, layout));
+	if (header_at > 0 && !cm->port)
 		ibc_raw_encode(IBC_LAYOUT(RDMAIPHeader), &header, m->mad + header_at,
 			       IBC_SIZE(RDMAIPHeader));
 	return m;
@@ -177,21 +191,12 @@ struct cm_message *cm_with_reserved(struct cm_message *m)
 	uint8_t reserved[IBC_MAD_SIZE];
 
 	ibc_mad_reserved(IBC_CLASS_CM, ibc_attribute_of(m->layout)->id, NULL, reserved);
-	if (header_at > 0)
+	if (header_at > 0 && !m->cm->port)
 		ibc_layout_reserved(IBC_LAYOUT(RDMAIPHeader), NULL, reserved + header_at);
 	for (size_t i = 0; i < IBC_MAD_SIZE; i++)
 		m->mad[i] |= reserved[i];
 	m->terms = arena_printf(check_arena(m->cm->c), "%s reserved", m->terms);
 	return m;
-}
-
-void cm_transmit(struct cm *cm, const uint8_t *mad)
-{
-	struct ibc_packet p = wire_packet(cm->gsi, IBC_OP_SEND_ONLY, cm->gsi->psn++);
-
-	p.mad = mad;
-	p.mad_len = IBC_MAD_SIZE;
-	wire_send(cm->gsi, &p);
 }
 
 void cm_send(const struct cm_message *m)

@@ -21,7 +21,9 @@ struct comm_ids {
 
 struct cm {
 	struct check *c;
-	struct wire *gsi, *w;
+	struct wire *w;
+	struct wire *gsi;      /* on RoCE */
+	struct mad_port *port; /* the peer's, on InfiniBand */
 
 	struct rdma_event_channel *channel;
 	struct rdma_cm_id *listener, *id;
@@ -45,13 +47,19 @@ struct cm {
 	size_t heard_count;
 };
 
+/* carrier.c */
+void cm_carrier_open(struct cm *cm);
+void cm_transmit(struct cm *cm, const uint8_t *mad);
+/* The device's next message, or NULL. It does not wait. */
+const struct packet *cm_poll(struct cm *cm);
+void cm_expect_traffic(struct cm *cm);
+
 /* message.c */
 uint64_t cm_get(const uint8_t *mad, const struct ibc_layout *layout, const char *name);
 /* The part of a message's private data that is the application's. */
-size_t cm_private_offset(const struct ibc_layout *layout);
-void cm_private_fill(const struct ibc_layout *layout, uint8_t *data);
+size_t cm_private_offset(const struct cm *cm, const struct ibc_layout *layout);
+void cm_private_fill(const struct cm *cm, const struct ibc_layout *layout, uint8_t *data);
 struct ibc_RDMAIPHeader cm_ip_header(const struct cm *cm, bool from_device);
-void cm_transmit(struct cm *cm, const uint8_t *mad);
 
 /* hear.c */
 /* Queues what has come. It also lets the wire peer answer the kernel's neighbour discovery. */

@@ -25,6 +25,8 @@ static const struct mad_class classes[] = {
 	  .unasked = { IBC_METHOD_REPORT }, .allow = ALLOW_JOIN, .undo = UNDO_LEAVE },
 	{ "SMP", IBC_CLASS_SMP, 1, SMP_ROW, .unasked = { IBC_METHOD_TRAP } },
 	{ "DirectedSMP", IBC_CLASS_SMP_DIRECTED, 1, SMP_ROW },
+	{ "CM", IBC_CLASS_CM, 2, .agent = AGENT_SERVICE,
+	  .writes = { IBC_METHOD_SEND }, .unasked = { IBC_METHOD_SEND }, .allow = ALLOW_LAB },
 	IBCONFORM_VENDOR_CLASSES
 };
 /* clang-format on */

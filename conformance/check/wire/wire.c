@@ -35,6 +35,14 @@ static struct wires *wires_of(struct check *c)
 	return check_state(c, &key, sizeof(struct wires));
 }
 
+/* A script on InfiniBand may have a CM's connection, and still no wire. */
+static struct wire_port *port_of(struct check *c)
+{
+	if (!check_target(c)->wire)
+		skip_at(c, check_target(c)->no_wire);
+	return check_target(c)->wire;
+}
+
 static void note(struct wire *w, enum wire_event_kind kind, const struct packet *p)
 {
 	if (w->unseen)
@@ -48,7 +56,7 @@ static void note(struct wire *w, enum wire_event_kind kind, const struct packet 
 
 const struct packet *wire_send_encoded(struct wire *w, struct packet *p)
 {
-	struct wire_port *port = check_target(w->c)->wire;
+	struct wire_port *port = port_of(w->c);
 	struct problem problem;
 	int err;
 
@@ -120,7 +128,7 @@ static bool take_in(struct check *c, struct packet *p)
 
 static bool read_one(struct check *c)
 {
-	struct wire_port *port = check_target(c)->wire;
+	struct wire_port *port = port_of(c);
 	struct wires *wires = wires_of(c);
 	struct problem problem;
 	int err;
@@ -210,7 +218,7 @@ static struct wire *add_wire(struct check *c, enum qp_type type, uint32_t qp_num
 
 static struct wire *connect_qp(struct qp *qp)
 {
-	struct wire_port *port = check_target(qp->c)->wire;
+	struct wire_port *port = port_of(qp->c);
 	struct wire *w = add_wire(qp->c, qp->type, FIRST_PEER_QP + port->peers++);
 
 	w->qp = qp;
@@ -327,12 +335,9 @@ static void try_path(struct check *c)
 static void need_wire(struct check *c)
 {
 	struct target *target = check_target(c);
-	struct wire_port *port = target->wire;
-	struct verbs_port *verbs;
+	struct wire_port *port = port_of(c);
+	struct verbs_port *verbs = verbs_port(c);
 
-	if (!port)
-		skip_at(c, target->no_wire);
-	verbs = verbs_port(c);
 	if (port->path == WIRE_UNTRIED) {
 		bool was_probing = verbs->probing;
 

@@ -135,6 +135,16 @@ cat >/dev/lab/bin/modprobe <<'END'
 END
 chmod +x /dev/lab/bin/modprobe /dev/lab/bin/rmmod
 
+# The kernel asks for the RDMA CM when a program first wants it. Until then ib_cm can be unloaded.
+mkdir -p /sbin
+cat >/sbin/modprobe <<'END'
+#!/bin/sh
+[ "$3" = rdma-client-rdma_cm ] || exit 1
+for name in ib_cm configfs iw_cm rdma_cm rdma_ucm; do /bin/insmod "/lab/modules/$name.ko"; done
+exit 0
+END
+chmod +x /sbin/modprobe
+
 # shellcheck disable=SC1091 # the lab's own
 . /scratch/devices.sh
 # shellcheck disable=SC1091 # written by the host

@@ -25,13 +25,3 @@ link add rxe1 type rxe netdev eth1
 RDMA
 END
 	die "cannot make the devices: the kernel needs RDMA_RXE, INFINIBAND_USER_ACCESS, IPV6 and VETH"
-
-# The kernel asks for the RDMA CM when a program first wants it. Until then ib_cm can be unloaded.
-mkdir -p /sbin
-cat >/sbin/modprobe <<'END'
-#!/bin/sh
-[ "$3" = rdma-client-rdma_cm ] || exit 1
-for name in ib_cm configfs iw_cm rdma_cm rdma_ucm; do /bin/insmod "/lab/modules/$name.ko"; done
-exit 0
-END
-chmod +x /sbin/modprobe

@@ -14,9 +14,10 @@ test_the_whole_suite_runs_as_known() {
 	silent jq -r '.findings[]? | select(.waiver | not).key' out/results.jsonl
 	lacks stdout 'no longer found'
 	verdicts out >all
-	no_line all -E '^(pma|sa|smp|verbs)/.* (error|inconclusive)$'
+	no_line all -E '^(cm|pma|sa|smp|verbs)/.* (error|inconclusive)$'
 	for id in sa/mcmember/table/long sa/mcmember/join/pairs-shared verbs/mcast/join \
-		smp/capability-mask/sm-bit pma/counters/values pma/extended/counting; do
+		smp/capability-mask/sm-bit pma/counters/values pma/extended/counting \
+		cm/listener/accept cm/connector/connect cm/sidr/resolve; do
 		has all "$id pass"
 	done
 	findings out >found
