@@ -100,8 +100,9 @@ static void take_out(struct reducer *r, struct piece **pieces, size_t count)
 		pieces[i]->gone = false;
 	if (count == 1)
 		return;
-	take_out(r, pieces, count / 2);
+	/* The end first: what follows a crash is never needed. */
 	take_out(r, pieces + count / 2, count - count / 2);
+	take_out(r, pieces, count / 2);
 }
 
 const char *reduce_script(struct arena *arena, const char *script, unsigned tries,

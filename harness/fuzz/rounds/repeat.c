@@ -10,6 +10,7 @@
 
 /* Each try takes a fresh target, which in a guest is a boot. */
 #define SHRINK_TRIES 400
+#define SHRINK_TRIES_HOWEVER_SLOW 30
 #define SHRINK_US (90 * US_PER_SECOND)
 
 struct trial {
@@ -18,6 +19,7 @@ struct trial {
 	const struct finding *finding;
 	bool harms;
 	uint64_t deadline;
+	unsigned tries;
 };
 
 /* A script's keys name its lines, so the rule has to do. A report's key names the bug. */
@@ -42,7 +44,7 @@ static bool shows(const struct trial *t, const json_t *record, const struct job_
 
 static bool fails(void *trial, const char *script)
 {
-	const struct trial *t = trial;
+	struct trial *t = trial;
 	struct supervisor *s = &t->run->supervisor;
 	const struct job job = {
 		script_case(script, strlen(script)),
@@ -55,7 +57,9 @@ static bool fails(void *trial, const char *script)
 	struct job_outcome outcome;
 	json_t *record;
 
-	if (interrupted() || clock_us() > t->deadline || (renewable && supervisor_renew(s)))
+	if (t->tries++ > SHRINK_TRIES_HOWEVER_SLOW && clock_us() > t->deadline)
+		return false;
+	if (interrupted() || (renewable && supervisor_renew(s)))
 		return false;
 	record = supervisor_run(s, &job, &outcome);
 	if (!record)
@@ -70,7 +74,7 @@ static bool fails(void *trial, const char *script)
 
 bool finding_repeats(struct run *run, const struct job *search, struct finding *finding, bool harms)
 {
-	struct trial trial = { run, search, finding, harms, UINT64_MAX };
+	struct trial trial = { run, search, finding, harms, UINT64_MAX, 0 };
 	char *script = NULL;
 	size_t size;
 	FILE *out = open_memstream(&script, &size);

@@ -1,6 +1,5 @@
 #include "harness/fuzz/verbs/fuzzer.h"
 
-#include "conformance/script/script.h"
 #include "conformance/script/verbs/pair.h"
 #include "conformance/script/verbs/statements.h"
 #include "harness/fuzz/live/search.h"
@@ -71,15 +70,9 @@ static void run_sequence(struct check *c)
 
 static struct finding *crash_finding(const char *text, size_t size, const char *what_happened)
 {
-	struct finding *finding;
-	struct problem ignored;
-
-	if (script_check(IN_FLIGHT_NAME, text, size, &ignored))
-		return NULL;
-	finding = finding_new(RULE_KERNEL_QUIET, COMPONENT_ADAPTER, "crash", "", "none",
-			      what_happened);
-	finding->script = arena_text(&finding->arena, text);
-	return finding;
+	return with_script_in_flight(finding_new(RULE_KERNEL_QUIET, COMPONENT_ADAPTER, "crash", "",
+						 "none", what_happened),
+				     text, size);
 }
 
 const struct fuzzer verbs_fuzzer = { VERBS_FUZZER_ID,	&verbs_steps,  run_sequence,

@@ -65,15 +65,9 @@ static void run_sequence(struct check *c)
 
 static struct finding *crash_finding(const char *text, size_t size, const char *what_happened)
 {
-	struct finding *finding;
-	struct problem ignored;
-
-	if (script_check(IN_FLIGHT_NAME, text, size, &ignored))
-		return NULL;
-	finding = finding_new(RULE_WIRE_ALIVE, COMPONENT_DRIVER, "kernel", "", "goes on",
-			      what_happened);
-	finding->script = arena_text(&finding->arena, text);
-	return finding;
+	return with_script_in_flight(finding_new(RULE_WIRE_ALIVE, COMPONENT_DRIVER, "kernel", "",
+						 "goes on", what_happened),
+				     text, size);
 }
 
 const struct fuzzer wire_fuzzer = { WIRE_FUZZER_ID,  &wire_steps,   run_sequence,
