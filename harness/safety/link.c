@@ -226,6 +226,12 @@ static void take_reply(struct batch *b, struct flight *f, const struct mad_arriv
 	}
 }
 
+static bool sets_port_info(const uint8_t *mad)
+{
+	return mad_agent_of(mad) == AGENT_SMA && HEADER(Method, mad) == IBC_METHOD_SET &&
+	       HEADER(AttributeID, mad) == IBC_ATTR(PortInfo);
+}
+
 static void take_arrival(struct batch *b, const struct mad_arrival *arrival)
 {
 	const struct link *link = b->link;
@@ -236,8 +242,12 @@ static void take_arrival(struct batch *b, const struct mad_arrival *arrival)
 			IBC_METHOD_RESPONSE_BIT;
 
 	if (link->verbatim && (uint32_t)tid == link->verbatim_tid) {
-		if (!arrival->undelivered && !keep_reply(b, link->verbatim, arrival))
-			link->verbatim->outcome = MAD_ANSWERED;
+		if (arrival->undelivered || keep_reply(b, link->verbatim, arrival))
+			return;
+		link->verbatim->outcome = MAD_ANSWERED;
+		/* Or no later Set would be heeded. */
+		if (sets_port_info(link->verbatim->request) && !link->transport->info.in_process)
+			link->shared->keys.m_key = link->shown_m_key;
 		return;
 	}
 	for (struct flight *f = b->flights; f < b->flights + b->count; f++) {

@@ -25,6 +25,15 @@ modify rtr;expect result == accepted
 event SQ_DRAINED within=1000
 cm listen;send REQ;event CONNECT_REQUEST;cm reject;expect REJ Reason == 8
 END
+tr ';' '\n' >window.script <<'END'
+wire 1;qp rc;move rts timeout=0;window w at=64 length=64 access=2 type=2;poll send status == SUCCESS
+send write-only length=8 data=3 VA=$memory+64 R_Key=$w_rkey;expect ack;memory at=64 length=8 data == 3
+send read VA=$memory+64 R_Key=$w_rkey DMALen=8;expect nak-access
+END
+tr ';' '\n' >group.script <<'END'
+wire 1;qp ud local;move rts;post recv length=200;multicast;poll recv none within=0
+attach;expect result == accepted;multicast;poll recv status == SUCCESS byte_len == 101
+END
 printf 'wire 1\nqp rc\ndrop within=1000\n' >nothing.script
 awk '/^### The CM/ { cm = 1 } cm && /^```/ { if (inside++) exit; next } inside' \
 	"$ROOT/docs/scripts.md" >cm.script
@@ -39,7 +48,7 @@ faults='--fault cm-wrong-reason,wire-last-byte-lost,unsignaled-not-flushed'
 "$IBCONFORM" fuzz wire \$target -o clean --seed 1 --sequences 20 --new-only >clean.log
 "$IBCONFORM" fuzz wire \$target \$faults -o found --seed 1 --sequences 200 --new-only --findings 1
 "$IBCONFORM" replay \$target \$faults -o found-again found/scripts/*.script
-"$IBCONFORM" replay \$target -o own "$ROOT/docs/examples/lost_packet.script" cm.script nothing.script \
+"$IBCONFORM" replay \$target -o own "$ROOT/docs/examples/lost_packet.script" {cm,nothing,window,group}.script \
 	wrong*.script faulty/scripts/{cm,wire,verbs.flush}.*.script found/scripts/*.script
 END
 "$IBCONFORM" lab rxe -- bash job </dev/null >log 2>&1 || :
@@ -63,7 +72,7 @@ test_each_finding_has_a_script_that_breaks_its_rule() {
 
 test_the_examples_pass_and_so_do_the_scripts_once_the_device_is_mended() {
 	verdicts "$RESULTS/own" | grep -vE '^script/(wrong|nothing)' >right
-	[ "$(wc -l <right)" -ge 5 ]
+	[ "$(wc -l <right)" -ge 7 ]
 	no_line right -v ' pass$'
 }
 
@@ -103,6 +112,7 @@ test_a_wrong_line_is_refused_with_its_cause() {
 		qp rc local;move rts ah_attr.dlid=5|no line sets ah_attr.dlid
 		qp rc;poll send status < SUCCESS|status takes == or !=
 		qp rc;expect PSN == 1|has no 'PSN'
+		qp rc;window w type=0|type is 1 or 2
 		qp rc;use 2|from 1 to 1
 		send REQ ServiceID=1|could reach others
 		send REQ flip=700|no line changes PrimaryLocalPortGID

@@ -237,7 +237,13 @@ void play_modify(struct script *s)
 	name_values(s);
 }
 
-int read_region(struct script *s)
+void name_keys(struct script *s, struct region_keys keys)
+{
+	define(s, line_of(s)->word, "_lkey", keys.lkey);
+	define(s, line_of(s)->word, "_rkey", keys.rkey);
+}
+
+int read_keyed(struct script *s, uint64_t terms)
 {
 	struct wire_line *line = line_of(s);
 
@@ -245,11 +251,15 @@ int read_region(struct script *s)
 		return -EINVAL;
 	snprintf(line->word, sizeof(line->word), "%.40s", term_word(&s->terms));
 	if (!variable_define(&s->terms, line->word) ||
-	    read_terms(s, K(AT) | K(LENGTH) | K(ACCESS) | K(OTHER_PD) | K(DEREGISTERED), 0))
+	    read_terms(s, K(AT) | K(LENGTH) | K(ACCESS) | terms, 0))
 		return -EINVAL;
-	define(s, line->word, "_lkey", 0);
-	define(s, line->word, "_rkey", 0);
+	name_keys(s, (struct region_keys){ 0 });
 	return need_room(s, line->value[KEY_AT], line->value[KEY_LENGTH]);
+}
+
+int read_region(struct script *s)
+{
+	return read_keyed(s, K(OTHER_PD) | K(DEREGISTERED));
 }
 
 void play_region(struct script *s)
@@ -269,8 +279,7 @@ void play_region(struct script *s)
 	if (err)
 		inconclusive(s->c, "line %u: cannot make the region: %s", script_line(s),
 			     error_name(err));
-	define(s, line->word, "_lkey", keys.lkey);
-	define(s, line->word, "_rkey", keys.rkey);
+	name_keys(s, keys);
 }
 
 int read_fill(struct script *s)

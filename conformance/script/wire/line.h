@@ -80,6 +80,7 @@ struct wire_script {
 	size_t post_count, chained;   /* the second: how many come before the last in its chain */
 	const struct actor *chaining; /* on which that chain goes on */
 	enum queue chain_queue;
+	struct mcast *group;
 
 	bool has_result, has_packet;
 	int result;
@@ -126,11 +127,18 @@ const uint8_t *line_bytes(struct script *s, size_t length);
 int add_actor(struct script *s, enum qp_type type, bool wired, uint32_t memory);
 void name_values(struct script *s);
 void note_result(struct script *s, int result);
+/* A line that names a part of the memory, and may have those further terms. */
+int read_keyed(struct script *s, uint64_t terms);
+void name_keys(struct script *s, struct region_keys keys);
 int read_qp(struct script *s), read_other(struct script *s), read_use(struct script *s),
 	read_move(struct script *s), read_modify(struct script *s), read_region(struct script *s),
 	read_fill(struct script *s);
 void play_qp(struct script *s), play_link(struct script *s), play_move(struct script *s),
 	play_modify(struct script *s), play_region(struct script *s), play_fill(struct script *s);
+
+/* objects.c */
+int read_window(struct script *s), read_attach(struct script *s), read_multicast(struct script *s);
+void play_window(struct script *s), play_attach(struct script *s), play_multicast(struct script *s);
 
 /* cm.c */
 /* Takes the next word if it names a message, and makes the CM's QP the present one. */

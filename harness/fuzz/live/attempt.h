@@ -27,6 +27,8 @@ struct fuzzer {
 	struct finding *(*crash_finding)(const char *text, size_t size, const char *what_happened);
 	/* Of steps that may harm the target, and so are only for one that is ours. May be NULL. */
 	const struct step_form *verbatim_form;
+	/* Whether such a step may put the target beyond reach, though it lives. May be NULL. */
+	bool (*is_reckless)(const uint8_t *step);
 };
 
 /*

@@ -23,6 +23,7 @@ struct tally {
 	struct random random;
 	uint64_t judged, blocked, silence_due, stimulus_due;
 	uint32_t attempts, pooled[PHASE_COUNT];
+	uint64_t turn, turn_used;
 	bool was_silent[SILENT_KINDS];
 	bool spoiled;	    /* the target has had verbatim steps */
 	off_t reports_read; /* what is before this in the lab's reports is old */

@@ -15,9 +15,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define SIGHTINGS "sightings"
-#define LONGEST_PHASE 16 /* times the first */
+#define MOST_DOUBLINGS 4
+#define REWARD 60 /* more sequences in its turn, for one that reaches a new edge */
+
+enum turn {
+	TURN_JUDGED,
+	TURN_SPARING,
+	TURN_RECKLESS,
+	TURNS
+};
 
 struct search {
 	const struct case_input *input;
@@ -178,17 +187,22 @@ static void try_sequence(struct search *s, enum phase phase, const struct sequen
 	struct fuzz_figures *figures = &s->tally->figures;
 	uint64_t behaviours = s->session.behaviours, edges = feedback_take(!s->input->blind);
 	struct findings findings;
+	bool went_further;
 
 	figures->sequences++;
+	s->tally->turn_used++;
 	s->tally->spoiled |= phase == PHASE_VERBATIM;
 	save_tally(s);
 	findings = attempt_run(&s->session, sequence, rationed);
 	figures->edges = feedback_take(!s->input->blind);
+	went_further = figures->edges > edges && !s->input->blind;
+	/* A verbatim turn goes on while it pays. */
+	if (went_further && phase == PHASE_VERBATIM)
+		s->tally->turn_used -= MIN(s->tally->turn_used, REWARD);
 	s->tally->judged += s->session.verdict == VERDICT_PASS || findings.count;
 	if (s->session.behaviours > behaviours)
 		memory_save(s->memory, s->memory->seen, sizeof(s->memory->seen));
-	if (!is_for_supervisor(s) &&
-	    (s->session.behaviours > behaviours || (figures->edges > edges && !s->input->blind)))
+	if (!is_for_supervisor(s) && (s->session.behaviours > behaviours || went_further))
 		add_to_pool(s, phase, sequence);
 	for (size_t i = 0; i < findings.count && !is_for_supervisor(s); i++)
 		if (!has_reached(s->input->max_findings, figures->findings))
@@ -196,27 +210,44 @@ static void try_sequence(struct search *s, enum phase phase, const struct sequen
 	findings_clear(&findings);
 }
 
-/* The two take turns, which grow longer. By count and not by the clock, so that a seed repeats. */
-static enum phase phase_now(const struct search *s)
+/*
+ * The turns go round, and grow longer. They count sequences and not time, so that a seed repeats.
+ */
+static enum turn take_turn(struct search *s)
 {
-	uint64_t first = s->input->phase_length, length = first, n = s->tally->figures.sequences;
+	static const unsigned quarters[TURNS] = { 4, 3, 1 };
+	struct tally *t = s->tally;
+	uint64_t length = s->input->phase_length << MIN(t->turn / TURNS, MOST_DOUBLINGS);
 
-	if (!first || !s->session.fuzzer->verbatim_form)
-		return PHASE_JUDGED;
-	for (; n >= 2 * length && length < LONGEST_PHASE * first; length *= 2)
-		n -= 2 * length;
-	return n / length % 2 ? PHASE_VERBATIM : PHASE_JUDGED;
+	if (!length || !s->session.fuzzer->verbatim_form)
+		return TURN_JUDGED;
+	if (t->turn_used >= length * quarters[t->turn % TURNS] / 4) {
+		t->turn++;
+		t->turn_used = 0;
+	}
+	return t->turn % TURNS;
 }
 
-static void next_sequence(struct search *s, enum phase phase, struct sequence *child)
+/* Reckless steps wait for the last turn before a fresh target, and that turn is theirs. */
+static bool suits(const struct search *s, enum turn turn, const struct sequence *sequence)
+{
+	const struct fuzzer *fuzzer = s->session.fuzzer;
+	bool reckless = false;
+
+	if (turn == TURN_JUDGED || !fuzzer->is_reckless || s->input->in_process)
+		return true;
+	for (size_t at = 0; at < sequence->size; at += fuzzer->form->size)
+		reckless |= fuzzer->is_reckless(sequence->bytes + at);
+	return reckless == (turn == TURN_RECKLESS);
+}
+
+static void breed(struct search *s, enum phase phase, struct sequence *child)
 {
 	const struct fuzzer *fuzzer = s->session.fuzzer;
 	struct random *random = &s->tally->random;
 	const struct sequence *parent;
 	size_t pooled = s->tally->pooled[phase], older;
 
-	if (corpus_next(&s->corpora[phase], s->memory, child))
-		return;
 	/* Where there is feedback, the newest lie at the edge of what has been reached. */
 	older = s->tally->figures.edges && !s->input->blind && one_in(random, 2)
 			? random_below(random, pooled)
@@ -253,7 +284,8 @@ static bool is_over(const struct search *s)
 static void explore(struct search *s)
 {
 	while (!is_over(s) && !s->tally->ending && !is_for_supervisor(s)) {
-		enum phase phase = phase_now(s);
+		enum turn turn = take_turn(s);
+		enum phase phase = turn == TURN_JUDGED ? PHASE_JUDGED : PHASE_VERBATIM;
 		struct sequence child;
 
 		if (phase == PHASE_JUDGED && s->tally->spoiled) {
@@ -261,7 +293,10 @@ static void explore(struct search *s)
 			return;
 		}
 		s->session.verbatim = phase == PHASE_VERBATIM;
-		next_sequence(s, phase, &child);
+		if (!corpus_next(&s->corpora[phase], s->memory, &child))
+			do
+				breed(s, phase, &child);
+			while (!suits(s, turn, &child));
 		try_sequence(s, phase, &child, true);
 		show_progress(s);
 	}

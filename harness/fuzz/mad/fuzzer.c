@@ -151,8 +151,8 @@ static void run_sequence(struct check *c)
 	}
 }
 
-const struct fuzzer mad_fuzzer = { MAD_FUZZER_ID,  &mad_steps,	      run_sequence,
-				   RULE_MAD_ALIVE, in_flight_finding, &verbatim_steps };
+const struct fuzzer mad_fuzzer = { MAD_FUZZER_ID,     &mad_steps,      run_sequence, RULE_MAD_ALIVE,
+				   in_flight_finding, &verbatim_steps, may_cut_off };
 
 static void fuzz(struct check *c)
 {

@@ -101,6 +101,10 @@ void judge_flawed(struct oracle *o, const struct mad_exchange *x)
 	bool sa = mad_agent_of(x->request) == AGENT_SA;
 
 	o->lost_track |= mad_is_write(x->request);
+	/* A route to our own port goes round the kernel's check, on which a driver relies. */
+	if (flaw == BAD_BASE_VERSION && sent(x, HEADER(MgmtClass)) == IBC_CLASS_SMP_DIRECTED &&
+	    o->facts[LOCAL_PORT]->limits.checks_base_version)
+		return;
 	if (x->outcome != MAD_ANSWERED) {
 		if (flaw == BAD_ATTRIBUTE && !sa && !o->facts[LOCAL_PORT]->limits.no_default_reply)
 			require(o, RULE_MAD_UNHANDLED_ANSWERED, refusals[flaw].field,

@@ -32,6 +32,15 @@ static uint64_t behaviour_of(const struct mad_exchange *x)
 	return ~(kind | id << 32 | (uint64_t)method_of(x) << 48);
 }
 
+bool may_cut_off(const uint8_t *step)
+{
+	const uint8_t *mad = ((const struct mad_step *)step)->mad;
+	uint64_t id = IBC_MAD_GET(MADHeader, AttributeID, mad, IBC_MAD_SIZE);
+
+	return mad_agent_of(mad) == AGENT_SMA && mad_is_write(mad) &&
+	       (id == IBC_ATTR(PortInfo) || id == IBC_ATTR(P_KeyTable));
+}
+
 void run_verbatim(struct check *c)
 {
 	const struct attempt *attempt = attempt_of(c);

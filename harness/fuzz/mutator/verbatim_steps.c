@@ -171,11 +171,17 @@ static void mutate(struct random *r, uint8_t *bytes, size_t count)
 		mend_header(r, mad, before.mad);
 }
 
+/* Of the classes without a row, adapters serve congestion control most. */
+static uint8_t other_class(struct random *r)
+{
+	return one_in(r, 2) ? IBC_CLASS_CC : (uint8_t)random_bits(r);
+}
+
 static void new_request(struct random *r, uint8_t *mad)
 {
 	static const uint8_t classes[] = { IBC_CLASS_SA,  IBC_CLASS_SA,	 IBC_CLASS_PMA,
 					   IBC_CLASS_PMA, IBC_CLASS_SMP, IBC_CLASS_SMP_DIRECTED };
-	uint8_t class = one_in(r, 12) ? (uint8_t)random_bits(r) : PICK(r, classes);
+	uint8_t class = one_in(r, 6) ? other_class(r) : PICK(r, classes);
 	const struct ibc_attribute *attribute =
 		random_attribute(r, class == IBC_CLASS_SMP_DIRECTED ? IBC_CLASS_SMP : class);
 

@@ -75,8 +75,8 @@ static struct finding *crash_finding(const char *text, size_t size, const char *
 				     text, size);
 }
 
-const struct fuzzer verbs_fuzzer = { VERBS_FUZZER_ID,	&verbs_steps,  run_sequence,
-				     RULE_KERNEL_QUIET, crash_finding, NULL };
+const struct fuzzer verbs_fuzzer = { VERBS_FUZZER_ID, &verbs_steps, run_sequence, RULE_KERNEL_QUIET,
+				     crash_finding,   NULL,	    NULL };
 
 static void fuzz(struct check *c)
 {

@@ -14,6 +14,7 @@
 #define BACKGROUND 1U /* the data that all of it holds at first */
 #define WRONG_DATA 99U
 #define MAX_HELD 2
+#define MAX_MESSAGE_PACKETS 5
 
 /* A request of either end. */
 struct message {
@@ -35,6 +36,8 @@ struct model {
 	bool blind; /* it cannot tell what is right, so it expects nothing */
 	const char *aftermath;
 	unsigned posts, connections;
+	const char *attributes; /* further ones, for each connection */
+	unsigned keys_made;
 
 	enum ibv_qp_state state;
 	uint32_t rq_psn, sq_psn;
@@ -68,6 +71,8 @@ void take_repeat(struct model *m, const struct wire_step *step);
 void take_post(struct model *m, const struct wire_step *step);
 /* Answers what has been held. */
 void release_held(struct model *m);
+/* Returns the options of the QP. */
+const char *set_up_wild(struct model *m, const struct wire_step *first);
 void take_wild(struct model *m, const struct wire_step *step);
 
 void start_cm(struct model *m);

@@ -70,8 +70,8 @@ static struct finding *crash_finding(const char *text, size_t size, const char *
 				     text, size);
 }
 
-const struct fuzzer wire_fuzzer = { WIRE_FUZZER_ID,  &wire_steps,   run_sequence,
-				    RULE_WIRE_ALIVE, crash_finding, &wild_wire_steps };
+const struct fuzzer wire_fuzzer = { WIRE_FUZZER_ID, &wire_steps,      run_sequence, RULE_WIRE_ALIVE,
+				    crash_finding,  &wild_wire_steps, NULL };
 
 static void fuzz(struct check *c)
 {

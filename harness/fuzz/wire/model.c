@@ -55,7 +55,9 @@ static void begin_scene(struct model *m, uint64_t behaviour)
 
 struct message message_for(struct model *m, const struct wire_step *step, uint32_t psn)
 {
-	static const uint32_t lengths[] = { 61, 1, 64, 0, MTU, MTU + 1, 2 * MTU, 4 * MTU + 3 };
+	static const uint32_t lengths[] = {
+		61, 1, 64, 0, MTU, MTU + 1, 2 * MTU, (MAX_MESSAGE_PACKETS - 1) * MTU + 3
+	};
 	static const enum ibv_wr_opcode ops[] = {
 		IBV_WR_SEND,
 		IBV_WR_SEND_WITH_IMM,
@@ -124,8 +126,8 @@ static void connect_qp(struct model *m)
 
 	m->rq_psn = m->wraps && !apart ? QP_PSN_MAX - 2 : 0x100000 + apart;
 	m->sq_psn = m->wraps && !apart ? QP_PSN_MAX - 1 : 0x200000 + apart;
-	say(m, "move rts path_mtu=1 timeout=0 retry_cnt=7 rq_psn=%#x sq_psn=%#x", m->rq_psn,
-	    m->sq_psn);
+	say(m, "move rts path_mtu=1 timeout=0 retry_cnt=7 rq_psn=%#x sq_psn=%#x%s", m->rq_psn,
+	    m->sq_psn, m->attributes);
 	if (m->setting == SETTING_RC)
 		say(m, "send ack PSN=%#x", PSN(m->sq_psn - 1));
 	m->state = IBV_QPS_RTS;
@@ -136,8 +138,11 @@ void reconnect(struct model *m)
 {
 	say(m, "barrier");
 	want(m, RULE_WIRE_ACK_ASKED, "expect none within=0");
+	/* A QP that is draining may refuse RESET, and a blind model cannot know. */
+	if (m->blind)
+		say(m, "modify err");
 	say(m, "modify reset");
-	if (m->held_count)
+	if (m->held_count && !m->blind)
 		m->aftermath = "after-discard";
 	connect_qp(m);
 }
@@ -164,9 +169,9 @@ static void take_move(struct model *m, const struct wire_step *step)
 		want(m, RULE_SQD_DRAINS, "query sq_draining == 0");
 }
 
-static void start_qp(struct model *m)
+static void start_qp(struct model *m, const char *options)
 {
-	say(m, "qp %s", qp_types[m->setting].name);
+	say(m, "qp %s%s", qp_types[m->setting].name, options);
 	say(m, "fill at=0 length=%d data=%u", QP_MEMORY, BACKGROUND);
 	say(m, "region open at=0 length=%d", WINDOW);
 	say(m, "region gone at=0 length=%d stale", WINDOW);
@@ -193,7 +198,8 @@ struct play model_play(struct arena *arena, const uint8_t *steps, size_t count, 
 	};
 	struct model model = { arena,
 			       { arena_alloc(arena, TEXT_ROOM), .scene_count = 0 },
-			       .cited = RULE_SCRIPT_EXPECT },
+			       .cited = RULE_SCRIPT_EXPECT,
+			       .attributes = "" },
 		     *m = &model;
 	struct wire_step step = { 0 };
 	bool of_cm;
@@ -204,7 +210,10 @@ struct play model_play(struct arena *arena, const uint8_t *steps, size_t count, 
 	of_cm = m->setting >= SETTING_LISTENER;
 	begin_scene(m, 0);
 	say(m, "wire 1");
-	(of_cm ? start_cm : start_qp)(m);
+	if (of_cm)
+		start_cm(m);
+	else
+		start_qp(m, wild && step.memory ? set_up_wild(m, &step) : "");
 	for (size_t i = 0; i < MIN(count, MAX_STEPS); i++) {
 		memcpy(&step, steps + i * sizeof(step), sizeof(step));
 		step.episode %= EPISODES;

@@ -25,12 +25,18 @@ static void generate(struct random *r, uint8_t *bytes, size_t count)
 
 static void generate_wild(struct random *r, uint8_t *bytes, size_t count)
 {
+	struct wire_step *step = (struct wire_step *)bytes;
+
 	generate(r, bytes, count);
-	if (!count || one_in(r, 2))
+	if (!count && !one_in(r, 4))
+		step->setting =
+			one_in(r, 2) ? SETTING_RC : (uint8_t)random_below(r, SETTING_LISTENER);
+	if (!count || one_in(r, 6))
 		return;
-	for (size_t i = 0; i < sizeof(struct wire_step); i++)
+	for (size_t i = 0; i < sizeof(*step); i++)
 		bytes[i] = random_byte(r);
-	((struct wire_step *)bytes)->episode = EPISODE_WILD;
+	step->episode = EPISODE_WILD;
+	step->twist = one_in(r, 3) ? step->twist : 0;
 }
 
 static void mutate(struct random *r, uint8_t *bytes, size_t count)

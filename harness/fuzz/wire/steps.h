@@ -29,6 +29,8 @@ struct wire_step {
 	uint8_t op, size;
 	uint8_t mishap, place; /* what goes wrong, and at which packet */
 	uint8_t detail;
+	/* For a wild step. In a first step they set up the QP, unless `memory` is 0. */
+	uint8_t twist, twist_detail, memory, receive, attributes;
 };
 
 /* Only the second makes wild steps. */

@@ -156,7 +156,7 @@ static void admit(struct ibv_cq *cq, struct ibv_wc wc)
 		return;
 	if (ON(MENDED) && r.qp && !r.is_receive)
 		raise_responder_event(&r, wc.status);
-	if (ON(MENDED) && r.qp && r.is_receive && !wc.status)
+	if ((ON(MENDED) || ON(RDMAVT)) && r.qp && r.is_receive && !wc.status)
 		raise_established(shadow_of(r.qp));
 	wc.status = wrong_status(&r, wc.status);
 	for (const struct wire_hooks *h = wire_hooks; h && r.qp; h = h->next)
