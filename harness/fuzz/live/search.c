@@ -215,8 +215,11 @@ static void try_sequence(struct search *s, enum phase phase, const struct sequen
  */
 static enum turn take_turn(struct search *s)
 {
-	static const unsigned quarters[TURNS] = { 4, 3, 1 };
+	/* Verbatim steps are worth more where sanitizers watch, as they do wherever there are
+	 * edges. */
+	static const unsigned plain[TURNS] = { 4, 3, 1 }, watched[TURNS] = { 2, 8, 6 };
 	struct tally *t = s->tally;
+	const unsigned *quarters = t->figures.edges ? watched : plain;
 	uint64_t length = s->input->phase_length << MIN(t->turn / TURNS, MOST_DOUBLINGS);
 
 	if (!length || !s->session.fuzzer->verbatim_form)

@@ -184,17 +184,21 @@ static void new_request(struct random *r, uint8_t *mad)
 	uint8_t class = one_in(r, 6) ? other_class(r) : PICK(r, classes);
 	const struct ibc_attribute *attribute =
 		random_attribute(r, class == IBC_CLASS_SMP_DIRECTED ? IBC_CLASS_SMP : class);
+	bool modest = one_in(r, 2);
 
 	mad_request(mad, class, likely_method(r, class),
 		    attribute && !one_in(r, 3) ? attribute->id : any_attribute(r));
-	if (!layout_in(mad) || one_in(r, 2))
+	if (!layout_in(mad) || one_in(r, TAKE(MADHeader, Method) == IBC_METHOD_SET ? 8 : 2))
 		return;
 	IBC_FOR_EACH_FIELD(field, layout_in(mad)) {
 		if (field->kind == IBC_KIND_GID)
 			put_port(r, mad, data_start(mad) + field->offset / 8U, true);
+		else if (!strcmp(field->name, "PortSelect") && !one_in(r, 4))
+			ibc_mad_set(field, mad, IBC_MAD_SIZE, 1);
 		else if (field->width <= 64 && field->kind != IBC_KIND_SECRET)
 			ibc_mad_set(field, mad, IBC_MAD_SIZE,
-				    one_in(r, 2) ? defined_value(r, field) : random_below(r, 4));
+				    modest || one_in(r, 2) ? random_below(r, one_in(r, 2) ? 4 : 8)
+							   : defined_value(r, field));
 	}
 }
 
