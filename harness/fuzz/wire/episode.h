@@ -33,7 +33,8 @@ struct model {
 
 	enum setting setting;
 	bool wraps;
-	bool blind; /* it cannot tell what is right, so it expects nothing */
+	bool blind;	   /* it cannot tell what is right, so it expects nothing */
+	bool told_to_wait; /* by an RNR NAK */
 	const char *aftermath;
 	unsigned posts, connections;
 	const char *attributes; /* further ones, for each connection */

@@ -182,6 +182,9 @@ static void end_qp(struct model *m)
 {
 	release_held(m);
 	say(m, "barrier");
+	/* rxe may leave an answer unread in that wait, and then takes 50 s to destroy the QP. */
+	if (m->blind && m->told_to_wait)
+		say(m, "modify err");
 	want(m, RULE_WIRE_ACK_ASKED, "expect none within=0");
 	want(m, RULE_WC_ONCE, "poll send none within=0");
 	want(m, RULE_WC_ONCE, "poll recv none within=0");

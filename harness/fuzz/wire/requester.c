@@ -170,6 +170,7 @@ void take_post(struct model *m, const struct wire_step *step)
 	if (m->blind)
 		say(m, "barrier");
 	if (mishap == NOT_READY) {
+		m->told_to_wait = true;
 		say(m, "send rnr-nak PSN=%#x", r.psn);
 		expect_packets(m, &r, 0, RULE_WIRE_RNR_WAIT);
 	} else if (mishap == STALE_ACK) {

@@ -54,6 +54,7 @@ static const char *term_for(struct model *m, uint8_t opcode, const char *name, c
 
 static void fire(struct model *m, const struct shot *s)
 {
+	m->told_to_wait |= (s->syndrome & IBC_SYNDROME_KIND) == IBC_RNR_NAK;
 	say(m, "send %s OpCode=%#x PSN=%#x length=%u%s%s%s%s%s",
 	    kind_names.name(kind_of(&(struct ibc_packet){ .bth.OpCode = s->opcode })), s->opcode,
 	    PSN(s->psn), s->length, term_for(m, s->opcode, "VA", s->address),
