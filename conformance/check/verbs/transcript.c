@@ -189,7 +189,8 @@ static bool is_among(const char *op, const char *const *ops)
 
 const struct endpoint_ops *transcript_ops(struct qp *qp, const char *op)
 {
-	static const char *const looks[] = { "poll", "query", "next_event", "read", NULL };
+	static const char *const looks[] = { "poll", "query",	    "next_event",
+					     "read", "steer_flows", NULL };
 	static const char *const noted[] = { "modify",	  "write",     "add_region", "address",
 					     "post_send", "post_recv", NULL };
 	static struct endpoint_ops ops;
