@@ -313,7 +313,7 @@ void print_mad_json(FILE *out, const struct mad_view *view)
 	if (view->mad.request)
 		put_number(&j, "request", view->mad.request->index,
 			   view->mad.request->index > UINT32_MAX);
-	if (view->bare) {
+	if (mad->bytes && view->bare) {
 		put_string(&j, "attribute", view->bare->name);
 		put(&j, "\"header\":{},");
 		put_object(&j, "fields", view->bare, mad->bytes, mad->len);

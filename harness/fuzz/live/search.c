@@ -2,7 +2,6 @@
 
 #include "conformance/check/clock.h"
 #include "conformance/check/mad/port.h"
-#include "conformance/script/script.h"
 #include "conformance/text/lines.h"
 #include "harness/fuzz/live/corpus.h"
 #include "harness/fuzz/live/feedback.h"
@@ -52,21 +51,6 @@ struct case_result subcase_of(const struct fuzzer *fuzzer, struct finding **find
 		*at = (char)(*at == ':' ? '/' : tolower((unsigned char)*at));
 	result.by_rule[f->rule] = 1;
 	return result;
-}
-
-struct finding *with_script_in_flight(struct finding *finding, const char *text, size_t size)
-{
-	struct problem ignored;
-
-	if (script_check(IN_FLIGHT_NAME, text, size, &ignored)) {
-		finding_drop(finding);
-		return NULL;
-	}
-	/* Empty lines stand in for the rest of a longer script before it. */
-	while (size && text[size - 1] == '\n')
-		size--;
-	finding->script = arena_printf(&finding->arena, "%.*s\n", (int)size, text);
-	return finding;
 }
 
 static bool is_old(struct search *s, const char *id, const struct finding *finding)

@@ -13,7 +13,4 @@ void search(struct check *c, const struct fuzzer *fuzzer);
 struct case_result subcase_of(const struct fuzzer *fuzzer, struct finding **finding,
 			      char id[static SUBCASE_ID_SIZE]);
 
-/* For a crash_finding whose in-flight file is a script. Drops the finding if that is torn. */
-struct finding *with_script_in_flight(struct finding *finding, const char *text, size_t size);
-
 #endif

@@ -23,8 +23,8 @@ static void run_sequence(struct check *c)
 
 static void fuzz(struct check *c)
 {
-	static const struct fuzzer fuzzer = { "fuzz/test",    &mad_steps, run_sequence,
-					      RULE_MAD_ALIVE, NULL,	  NULL };
+	static const struct fuzzer fuzzer = { "fuzz/test", &mad_steps, run_sequence,
+					      .survival = RULE_MAD_ALIVE };
 
 	search(c, &fuzzer);
 }

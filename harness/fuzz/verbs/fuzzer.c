@@ -2,6 +2,7 @@
 
 #include "conformance/script/verbs/pair.h"
 #include "conformance/script/verbs/statements.h"
+#include "harness/fuzz/live/crash_script.h"
 #include "harness/fuzz/live/search.h"
 #include "harness/fuzz/verbs/generate.h"
 #include "harness/safety/in_flight.h"

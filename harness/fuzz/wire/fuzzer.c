@@ -1,6 +1,7 @@
 #include "harness/fuzz/wire/fuzzer.h"
 
 #include "conformance/script/wire/statements.h"
+#include "harness/fuzz/live/crash_script.h"
 #include "harness/fuzz/live/search.h"
 #include "harness/fuzz/wire/play.h"
 #include "harness/safety/in_flight.h"
