@@ -5,6 +5,7 @@
 #include <ibcodec/raw.h>
 
 enum {
+	MULTI_PATH_RECORD = 0x3a,
 	ADDITIONAL_STATUS_AT = 18, /* of a refusal, in IBA 1.4; reserved before it */
 	LAST_SA_STATUS = 0x0800,   /* OpenSM's "priority suggested" */
 };
@@ -267,6 +268,14 @@ static void mismatch(struct lint *l, const struct ibc_field *field)
 	blame_at(l, IBC_PROBLEM_MISMATCH, field, 0, "is not the request's");
 }
 
+/* OpenSM names the attribute that answers a MultiPathRecord, also when it refuses the method. */
+static bool refuses_multi_path(const struct lint *l)
+{
+	return l->mgmt_class == IBC_CLASS_SA && l->status &&
+	       IBC_GET(MADHeader, AttributeID, l->request, l->request_len) == MULTI_PATH_RECORD &&
+	       IBC_GET(MADHeader, AttributeID, l->mad, l->len) == IBC_ATTR(PathRecord);
+}
+
 /* Returns whether the rest of the reply can be what was asked for. */
 static bool lint_answer(struct lint *l)
 {
@@ -280,7 +289,8 @@ static bool lint_answer(struct lint *l)
 			 "does not answer the request's method");
 	/* These two ask with one attribute and are answered with another. */
 	if (DIFFERS(l, AttributeID) && asked != IBC_METHOD_GET_MULTI &&
-	    asked != IBC_METHOD_GET_TRACE_TABLE && !(l->status & IBC_STATUS_REDIRECT))
+	    asked != IBC_METHOD_GET_TRACE_TABLE && !(l->status & IBC_STATUS_REDIRECT) &&
+	    !refuses_multi_path(l))
 		mismatch(l, IBC_FIELD(MADHeader, AttributeID));
 	if (l->problems.count > before)
 		return false;

@@ -140,6 +140,19 @@ TEST(a_reply_is_judged_beside_its_request)
 			    "mismatch: AttributeID 0x0038 is not the request's");
 }
 
+TEST(a_refusal_of_a_multi_path_record_may_name_a_path_record)
+{
+	const struct ibc_lint_context context = { NULL, request, sizeof(request) };
+
+	ibc_request(request, 1, IBC_CLASS_SA, IBC_METHOD_GET, 0x3a);
+	ibc_request(mad, 1, IBC_CLASS_SA, IBC_METHOD_GET_RESP, IBC_ATTR(PathRecord));
+	mad[5] = IBC_STATUS_BAD_METHOD_ATTRIBUTE;
+	assert_string_equal(said(IBC_MAD_SIZE, &context), "");
+	request[17] = 0x3b;
+	assert_string_equal(said(IBC_MAD_SIZE, &context),
+			    "mismatch: AttributeID 0x0035 is not the request's");
+}
+
 TEST(a_group_may_have_what_its_creator_chose)
 {
 	const struct ibc_lint_context context = { NULL, request, sizeof(request) };
@@ -259,6 +272,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(one_wrong_byte_gives_one_problem),
 		cmocka_unit_test(a_reply_is_judged_beside_its_request),
+		cmocka_unit_test(a_refusal_of_a_multi_path_record_may_name_a_path_record),
 		cmocka_unit_test(a_group_may_have_what_its_creator_chose),
 		cmocka_unit_test(a_field_without_its_capability_is_reserved),
 		cmocka_unit_test(missing_bytes_give_one_problem_and_no_other),

@@ -123,10 +123,15 @@ void secrets_remove(const struct keys *keys, bool keyed, uint64_t *port_m_key,
 {
 	const struct mad_class *class = mad_class_of(x->request);
 	bool in_header = keyed && class->key_at && take_out(reply, x->length, class->key_at);
+	bool from_sa = class->agent == AGENT_SA &&
+		       IBC_MAD_GET(MADHeader, ClassVersion, reply, x->length) == class->version;
 	const char *shown;
 
-	/* Any other agent's reply may repeat the key that came with the request. */
-	x->leaked = in_header && class->agent == AGENT_SA ? "SM_Key" : NULL;
+	/*
+	 * Any other agent's reply may repeat the key that came with the request. So does Linux's
+	 * MAD layer, which refuses a version that the SA has not registered for.
+	 */
+	x->leaked = in_header && from_sa ? "SM_Key" : NULL;
 	if (class->agent != AGENT_PMA)
 		remove_from_attribute(port_m_key, x, reply);
 	shown = secrets_scrub(keys, reply, x->length);

@@ -110,10 +110,10 @@ static void judge_counter(struct oracle *o, const struct mad_exchange *x,
 	uint64_t value = got(x, field);
 	bool refused = k->kept_by == RULE_PMA_REFUSAL_INERT;
 	bool could_wrap = !refused && counts_traffic(field) &&
-			  ibc_field_max(field) - k->least < TRAFFIC_SLACK && value &&
-			  value < TRAFFIC_SLACK;
+			  ibc_field_max(field) - k->least < TRAFFIC_SLACK && value < TRAFFIC_SLACK;
 
-	if (k->read || k->quiet)
+	/* One that reads 0 there may have wrapped or been lost. Other sequences tell which. */
+	if ((k->read || k->quiet) && (value || !could_wrap))
 		(void)(require_field(o, could_wrap ? saturation_rule(field) : k->kept_by, x, field,
 				     AT_LEAST, k->least) &&
 		       require_field(o, refused ? k->kept_by : RULE_PMA_COUNTS, x, field, AT_LEAST,

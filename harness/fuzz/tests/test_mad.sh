@@ -46,6 +46,11 @@ test_a_finding_is_shrunk_to_a_script_that_shows_it() {
 	exits 0 "$IBCONFORM" verify out
 }
 
+test_a_counter_that_wraps_to_zero_breaks_no_other_rule() {
+	exits 0 fuzz --lab model --fault extended-packets-wrap --sequences 30000 -o out
+	same 'pma-saturates-64:PortRcvPkts warn' "$(findings out | cut -d ' ' -f 2-)"
+}
+
 test_a_reserved_bit_is_named_as_the_sweeps_name_it() {
 	exits 1 fuzz --lab model --fault join-reserved-refused --findings 1 -o out
 	exits 1 "$IBCONFORM" run --lab model --fault join-reserved-refused -o swept sa/reserved/create

@@ -245,11 +245,18 @@ static void a_key_is_only_on_the_wire(void **state)
 	assert_int_equal(IBC_MAD_GET(SAHeader, SM_Key, x.reply, x.length), 0);
 	assert_string_equal(x.leaked, "SM_Key");
 
+	/* The kernel sends back a request of another version. */
+	IBC_MAD_SET(MADHeader, ClassVersion, x.request, IBC_MAD_SIZE, 0);
+	assert_int_equal(send_one(w, &x), MAD_ANSWERED);
+	assert_int_equal(IBC_MAD_GET(SAHeader, SM_Key, x.reply, x.length), 0);
+	assert_null(x.leaked);
+	IBC_MAD_SET(MADHeader, ClassVersion, x.request, IBC_MAD_SIZE, 2);
+
 	/* A caller cannot put a guess there. */
 	x.trusted = false;
 	IBC_MAD_SET(SAHeader, SM_Key, x.request, IBC_MAD_SIZE, 1);
 	send_one(w, &x);
-	assert_int_equal(IBC_MAD_GET(SAHeader, SM_Key, w->sent[1].mad, IBC_MAD_SIZE), 0);
+	assert_int_equal(IBC_MAD_GET(SAHeader, SM_Key, w->sent[2].mad, IBC_MAD_SIZE), 0);
 	assert_null(x.leaked);
 }
 
