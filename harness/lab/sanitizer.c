@@ -55,6 +55,19 @@ static bool read_line(FILE *log, char line[static LINE_BYTES])
 	return false;
 }
 
+/* What a wrong access is called depends on where it happened to land. */
+static bool is_wrong_access(const char *kind)
+{
+	static const char *const signs[] = { "SEGV",	      "buffer-",       "use-after",
+					     "out-of-bounds", "memory-access", "ptr-deref",
+					     "unknown-crash" };
+
+	for (size_t i = 0; i < COUNT(signs); i++)
+		if (strstr(kind, signs[i]))
+			return true;
+	return false;
+}
+
 static const struct start *begin(const char *line, struct sanitizer_report *report)
 {
 	for (const struct start *s = starts; s < starts + COUNT(starts); s++) {
@@ -67,6 +80,8 @@ static const struct start *begin(const char *line, struct sanitizer_report *repo
 						     .is_oops = s->from == OOPS };
 		snprintf(report->kind, sizeof(report->kind), "%.*s",
 			 (int)strspn(kind, NAME_LETTERS "-"), kind);
+		if (is_wrong_access(report->kind))
+			strcpy(report->kind, "bad-pointer");
 		snprintf(report->text, sizeof(report->text), "%.255s",
 			 *s->text == ':' || *s->text == ' ' ? line : at);
 		return s;

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 struct sanitizer_report {
-	char kind[48];	  /* such as "heap-buffer-overflow" */
+	char kind[48];	  /* such as "bad-pointer" or "double-free" */
 	char frames[160]; /* the top two of the code at fault, as "inner.outer" */
 	char text[256];	  /* its first line */
 	bool in_kernel, in_driver;

@@ -22,6 +22,12 @@ void attempt_saw(const struct attempt *attempt, uint64_t behaviour)
 	session->behaviours++;
 }
 
+void attempt_took(const struct attempt *attempt, const uint8_t *step)
+{
+	if (attempt->rationed && attempt->session->on_step)
+		attempt->session->on_step(attempt->session->context, step);
+}
+
 bool attempt_affords(const struct attempt *attempt, struct ration *ration)
 {
 	if (!attempt->rationed)

@@ -47,6 +47,7 @@ struct session {
 	bool verbatim;			   /* such steps may be sent as they are */
 	bool (*is_suspect)(void *context); /* is asked after each attempt; may be NULL */
 	void (*on_wait)(void *context);	   /* may be NULL without `outer` */
+	void (*on_step)(void *context, const uint8_t *step); /* may be NULL */
 	void *context;
 
 	uint32_t attempts;
@@ -75,6 +76,9 @@ const struct attempt *attempt_of(const struct check *c);
 
 /* Notes something that the target did. A sequence that shows something new is mutated further. */
 void attempt_saw(const struct attempt *attempt, uint64_t behaviour);
+
+/* After a verbatim step that stands alone. If it reached a new edge, it is mutated by itself. */
+void attempt_took(const struct attempt *attempt, const uint8_t *step);
 
 /* Whether a slow step may be taken now. If so, it is paid for. */
 bool attempt_affords(const struct attempt *attempt, struct ration *ration);

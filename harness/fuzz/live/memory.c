@@ -36,8 +36,8 @@ struct memory *memory_open(const char *path, bool whole)
 		return NULL;
 	}
 	load(m, m, offsetof(struct memory, pools));
-	for (enum phase phase = 0; whole && phase < PHASE_COUNT; phase++)
-		load(m, m->pools[phase], m->tally.pooled[phase] * sizeof(struct sequence));
+	for (size_t pool = 0; whole && pool < POOLS; pool++)
+		load(m, m->pools[pool], m->tally.pooled[pool] * sizeof(struct sequence));
 	for (m->end = IMAGE_SIZE; (size = pread(m->fd, entries, sizeof(entries), m->end)) > 0;
 	     m->end += size)
 		for (size_t i = 0; i < (size_t)size / sizeof(*entries); i++)

@@ -17,12 +17,16 @@ enum phase {
 	PHASE_COUNT
 };
 
+/* Each phase has a pool of sequences. One more has single verbatim steps that reached an edge. */
+#define POOL_OF_STEPS PHASE_COUNT
+#define POOLS (PHASE_COUNT + 1)
+
 /* It is saved before each sequence. */
 struct tally {
 	struct fuzz_figures figures;
 	struct random random;
 	uint64_t judged, blocked, silence_due, stimulus_due;
-	uint32_t attempts, pooled[PHASE_COUNT];
+	uint32_t attempts, pooled[POOLS];
 	uint64_t turn, turn_used;
 	bool was_silent[SILENT_KINDS];
 	bool spoiled;	    /* the target has had verbatim steps */
@@ -40,7 +44,7 @@ struct tally {
 struct memory {
 	struct tally tally;
 	uint8_t seen[BEHAVIOUR_BITS / 8];
-	struct sequence pools[PHASE_COUNT][POOL_SIZE];
+	struct sequence pools[POOLS][POOL_SIZE];
 
 	int fd;
 	off_t end;

@@ -36,6 +36,7 @@ struct search {
 	FILE *reports;
 	uint32_t mads;
 	uint64_t began;
+	uint64_t edges; /* before the step in hand */
 };
 
 /* The SA and the PMA can break one rule in the same way, and are two findings. */
@@ -147,17 +148,30 @@ static void save_tally(struct search *s)
 		broken(session->outer, "cannot write %s: %m", s->input->memory);
 }
 
-static void add_to_pool(struct search *s, enum phase phase, const struct sequence *sequence)
+static void add_to_pool(struct search *s, size_t pool, const struct sequence *sequence)
 {
-	uint32_t *pooled = &s->tally->pooled[phase];
+	uint32_t *pooled = &s->tally->pooled[pool];
 	struct sequence *slot =
-		s->memory->pools[phase] +
+		s->memory->pools[pool] +
 		(*pooled < POOL_SIZE ? (*pooled)++ : random_below(&s->tally->random, POOL_SIZE));
 
 	*slot = *sequence;
 	memory_save(s->memory, slot, sizeof(*slot));
-	if (corpus_add(&s->corpora[phase], s->memory, sequence))
-		broken(s->session.outer, "cannot add to %s: %m", s->corpora[phase].path);
+	if (pool != POOL_OF_STEPS && corpus_add(&s->corpora[pool], s->memory, sequence))
+		broken(s->session.outer, "cannot add to %s: %m", s->corpora[pool].path);
+}
+
+static void credit_step(void *search, const uint8_t *step)
+{
+	struct search *s = search;
+	uint64_t before = s->edges;
+
+	if (s->input->blind || (s->edges = feedback_take(true)) == before)
+		return;
+	struct sequence alone = { .size = s->session.fuzzer->verbatim_form->size };
+
+	memcpy(alone.bytes, step, alone.size);
+	add_to_pool(s, POOL_OF_STEPS, &alone);
 }
 
 static bool is_for_supervisor(const struct search *s)
@@ -173,6 +187,7 @@ static void try_sequence(struct search *s, enum phase phase, const struct sequen
 	struct findings findings;
 	bool went_further;
 
+	s->edges = edges;
 	figures->sequences++;
 	s->tally->turn_used++;
 	s->tally->spoiled |= phase == PHASE_VERBATIM;
@@ -233,13 +248,15 @@ static void breed(struct search *s, enum phase phase, struct sequence *child)
 	const struct fuzzer *fuzzer = s->session.fuzzer;
 	struct random *random = &s->tally->random;
 	const struct sequence *parent;
-	size_t pooled = s->tally->pooled[phase], older;
+	bool of_step =
+		phase == PHASE_VERBATIM && s->tally->pooled[POOL_OF_STEPS] && !one_in(random, 3);
+	size_t pool = of_step ? POOL_OF_STEPS : phase, pooled = s->tally->pooled[pool], older;
 
 	/* Where there is feedback, the newest lie at the edge of what has been reached. */
 	older = s->tally->figures.edges && !s->input->blind && one_in(random, 2)
 			? random_below(random, pooled)
 			: 0;
-	parent = &s->memory->pools[phase][older + random_below(random, pooled - older)];
+	parent = &s->memory->pools[pool][older + random_below(random, pooled - older)];
 	memcpy(child->bytes, parent->bytes, parent->size);
 	child->size = mutate_steps(phase == PHASE_VERBATIM ? fuzzer->verbatim_form : fuzzer->form,
 				   random, child->bytes, parent->size, sizeof(child->bytes));
@@ -336,6 +353,7 @@ static void take_up(struct check *c, struct search *s, const struct fuzzer *fuzz
 		.blocked = t->blocked,
 		.is_suspect = has_new_report,
 		.on_wait = show_progress,
+		.on_step = credit_step,
 		.context = s,
 	};
 	memcpy(s->session.was_silent, t->was_silent, sizeof(t->was_silent));

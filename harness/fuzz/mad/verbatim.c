@@ -69,6 +69,7 @@ void run_verbatim(struct check *c)
 			attempt->session->suspect = true;
 			return;
 		}
+		attempt_took(attempt, (const uint8_t *)step);
 	}
 	expect(c, RULE_MAD_ALIVE, true, "target", "", "alive");
 }

@@ -39,8 +39,8 @@ static const char *keys_in(const char *text)
 TEST(one_bug_in_a_kernel_has_one_name)
 {
 	assert_string_equal(keys_in(KASAN("1.5", "1a") "noise\n" KASAN("9.25", "2c")),
-			    "driver/slab-out-of-bounds:copy_in.take_packet "
-			    "driver/slab-out-of-bounds:copy_in.take_packet ");
+			    "driver/bad-pointer:copy_in.take_packet "
+			    "driver/bad-pointer:copy_in.take_packet ");
 }
 
 TEST(an_oops_is_named_from_where_it_stopped)
@@ -64,7 +64,17 @@ TEST(a_program_is_named_by_its_own_frames)
 			"b.c:3:4: runtime error: shift exponent 40 is too large\n"
 			"    #0 0x59 in mask b.c:3:4\n"
 			"SUMMARY: UndefinedBehaviorSanitizer\n"),
-		"sm/heap-use-after-free:respond.serve sm/undefined-behaviour:mask ");
+		"sm/bad-pointer:respond.serve sm/undefined-behaviour:mask ");
+}
+
+#define ASAN(kind) \
+	"==7==ERROR: AddressSanitizer: " kind " on 0x6\n    #0 0x56 in look_up a.c:1:2\n\n"
+
+TEST(a_wrong_index_has_one_name_wherever_it_lands)
+{
+	assert_string_equal(
+		keys_in(ASAN("SEGV") ASAN("heap-buffer-overflow") ASAN("attempting double-free")),
+		"sm/bad-pointer:look_up sm/bad-pointer:look_up sm/double-free:look_up ");
 }
 
 TEST(other_lines_are_no_report)
@@ -78,6 +88,7 @@ int main(void)
 		cmocka_unit_test(one_bug_in_a_kernel_has_one_name),
 		cmocka_unit_test(an_oops_is_named_from_where_it_stopped),
 		cmocka_unit_test(a_program_is_named_by_its_own_frames),
+		cmocka_unit_test(a_wrong_index_has_one_name_wherever_it_lands),
 		cmocka_unit_test(other_lines_are_no_report),
 	};
 
