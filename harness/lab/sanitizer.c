@@ -76,8 +76,11 @@ static const struct start *begin(const char *line, struct sanitizer_report *repo
 		if (!at)
 			continue;
 		kind = s->kind ? s->kind : at + strlen(s->text);
-		*report = (struct sanitizer_report){ .in_kernel = s->from != PROGRAM,
-						     .is_oops = s->from == OOPS };
+		*report =
+			(struct sanitizer_report){ .in_kernel = s->from != PROGRAM,
+						   .is_fatal = s->from == OOPS ||
+							       strstr(s->text, "AddressSanitizer"),
+						   .is_oops = s->from == OOPS };
 		snprintf(report->kind, sizeof(report->kind), "%.*s",
 			 (int)strspn(kind, NAME_LETTERS "-"), kind);
 		if (is_wrong_access(report->kind))

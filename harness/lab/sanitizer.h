@@ -11,7 +11,8 @@ struct sanitizer_report {
 	char frames[160]; /* the top two of the code at fault, as "inner.outer" */
 	char text[256];	  /* its first line */
 	bool in_kernel, in_driver;
-	bool is_oops; /* a stock kernel gives those too */
+	bool is_fatal; /* its process or task ends with it */
+	bool is_oops;  /* a stock kernel gives those too */
 };
 
 /* Reads on to the next report. A log that has grown since can be read further. */

@@ -101,7 +101,7 @@ static void look_into(struct search *s, const struct sequence *sequence, struct 
 	finding_drop(finding);
 }
 
-/* A new report is left unread, for the supervisor. */
+/* A new report is left unread, for the supervisor. So is one that will explain a death. */
 static bool has_new_report(void *search)
 {
 	struct search *s = search;
@@ -109,7 +109,7 @@ static bool has_new_report(void *search)
 	bool is_new = false;
 
 	while (!is_new && sanitizer_next(s->reports, &report)) {
-		is_new = !memory_count(s->memory, report.kind, report.frames);
+		is_new = report.is_fatal || !memory_count(s->memory, report.kind, report.frames);
 		if (!is_new)
 			s->tally->reports_read = ftello(s->reports);
 	}
