@@ -68,7 +68,8 @@ static void dry_run(const struct run_request *request)
 	}
 	if (!changing)
 		puts("This run would change nothing, on the target or on the subnet.");
-	printf("%u cases would only read, or use their own queue pairs.\n", by_level[ALLOW_READ]);
+	printf("Cases that would only read, or use their own queue pairs: %u.\n",
+	       by_level[ALLOW_READ]);
 	for (enum allow level = allow + 1; level <= ALLOW_LAB; level++)
 		if (by_level[level])
 			printf("%u would be skipped: %s.\n", by_level[level], allow_reason(level));
