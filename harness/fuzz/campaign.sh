@@ -25,7 +25,8 @@ run_afl() {
 	local operands=()
 	[ ! -s "$FUZZ/operands.dict" ] || operands=(-x "$FUZZ/operands.dict")
 	[ ! -e "$mutator" ] || export AFL_CUSTOM_MUTATOR_LIBRARY=$mutator
-	AFL_AUTORESUME=1 AFL_NO_UI=1 AFL_NO_AFFINITY=1 AFL_SKIP_CPUFREQ=1 AFL_IMPORT_FIRST=1 \
+	IBCONFORM_OPERANDS=$FUZZ/operands.dict \
+		AFL_AUTORESUME=1 AFL_NO_UI=1 AFL_NO_AFFINITY=1 AFL_SKIP_CPUFREQ=1 AFL_IMPORT_FIRST=1 \
 		afl-fuzz $role "${NODE:-$(uname -n | tr -cd 'A-Za-z0-9_-' | tail -c 20)}-$worker" \
 		-V "$seconds" -G $MAX_LEN -t ${HANG_SECONDS}000 -x "$FUZZ/dictionaries/$name.dict" \
 		"${operands[@]}" -i "corpus/$name" -o "$CAMPAIGN/afl/$name" -- "$FUZZ/afl/$name" \
