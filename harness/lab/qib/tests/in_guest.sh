@@ -31,10 +31,16 @@ pause_opensm() {
 	trap 'kill -CONT $opensm' EXIT
 }
 
+# It sweeps only when it is told to, and a sweep that finds the link still training does nothing.
+sweep_to_active() {
+	kill -HUP "$opensm"
+	sleep 2
+	both_are state '4: ACTIVE'
+}
+
 resume_opensm() {
 	kill -CONT "$opensm"
-	kill -HUP "$opensm"
-	await both_are state '4: ACTIVE'
+	await sweep_to_active
 }
 
 test_1_the_hcas_look_like_real_ones() {
@@ -45,18 +51,23 @@ test_1_the_hcas_look_like_real_ones() {
 	same ib_qib "$(basename "$(readlink /sys/class/infiniband/qib0/device/driver)")"
 }
 
-test_2_a_packet_is_counted_at_both_ends() {
+is_counted_at_both_ends() {
 	local sent received packets
-	pause_opensm
 	sent=$(counter qib0 port_xmit_data) received=$(counter qib1 port_rcv_data)
 	packets=$(counter qib0 port_xmit_packets)
-	smpquery -C qib0 -P 1 -D nodedesc 0,1 >name
-	has name 'lab qib1'
+	smpquery -C qib0 -P 1 -D nodedesc 0,1 >name || return
 	packets=$(($(counter qib0 port_xmit_packets) - packets))
-	[ $packets -gt 0 ]
 	# LRH, BTH, DETH, the MAD and the ICRC are 72 words.
-	same $((sent + packets * 72)) "$(counter qib0 port_xmit_data)"
-	same $((received + packets * 72)) "$(counter qib1 port_rcv_data)"
+	[ $packets -gt 0 ] &&
+		same $((sent + packets * 72)) "$(counter qib0 port_xmit_data)" &&
+		same $((received + packets * 72)) "$(counter qib1 port_rcv_data)"
+}
+
+# The kernel's own query to the paused SA is sent again, and can come between two readings.
+test_2_a_packet_is_counted_at_both_ends() {
+	pause_opensm
+	await is_counted_at_both_ends
+	has name 'lab qib1'
 }
 
 test_3_the_link_goes_down_at_both_ends_and_retrains() {
