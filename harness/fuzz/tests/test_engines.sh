@@ -43,8 +43,11 @@ test_a_campaign_keeps_what_it_finds_and_goes_on_from_its_corpus() {
 	exits 0 quick_make fuzzers-libfuzzer HARNESSES='rmpp agent'
 	exits 0 campaign run libfuzzer 1 1 rmpp
 	ls campaign/corpus/rmpp >before
-	exits 0 campaign run libfuzzer 1s 2 rmpp
-	has campaign/logs/rmpp.2 "$(wc -l <before) files found in $PWD/campaign/corpus/rmpp"
+	# Alone, since a second worker could change the folder before this one has counted it.
+	exits 0 campaign run libfuzzer 1s 1 rmpp
+	has campaign/logs/rmpp.1 "$(wc -l <before) files found in $PWD/campaign/corpus/rmpp"
+	exits 0 campaign run libfuzzer 1 2 rmpp
+	has campaign/logs/rmpp.2 "files found in $PWD/campaign/corpus/rmpp"
 	exits 2 campaign run libfuzzer soon 1 rmpp
 	has stderr 'TIME is like'
 
